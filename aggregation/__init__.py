@@ -1,0 +1,1 @@
+"""Noisy crowd answers in, consensus labels and worker quality out."""

@@ -1,0 +1,1 @@
+"""The Crowdsite web site."""

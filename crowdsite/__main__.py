@@ -1,0 +1,3 @@
+from crowdsite.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,17 @@
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["CROWDSITE_DATA_DIR"] = tempfile.mkdtemp(prefix="crowdsite-test-")
+atexit.register(shutil.rmtree, os.environ["CROWDSITE_DATA_DIR"], ignore_errors=True)
+
+from crowdsite.settings import *  # noqa: E402, F403
+from crowdsite.settings import DATA_DIR, DATABASES  # noqa: E402
+
+# A file, not memory, so that threads meet the same locks as in production.
+on_sqlite = "sqlite" in DATABASES["default"]["ENGINE"]
+DATABASES["default"]["TEST"] = {
+    "NAME": str(DATA_DIR / "test.sqlite3") if on_sqlite else f"test_{os.getpid()}"
+}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
