@@ -1,19 +1,29 @@
 """Majority vote."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from aggregation.answers import Answers
-from aggregation.result import Consensus
+from aggregation.arrays import Arrays, Floats, normalize
+from aggregation.models.base import Model
+from aggregation.shards import Shard
 
 
-def vote(answers: Answers) -> Consensus:
-    size = len(answers)
-    by_item = csr_array((np.ones(size), (answers.item, np.arange(size))), shape=(len(answers.items), size))
-    shares = (by_item @ answers.ticked).toarray() / np.maximum(by_item.sum(axis=1), 1)[:, None]
-    if answers.kind == "labels":
-        agreement = np.maximum(shares, 1 - shares).mean(axis=1)
-        return Consensus(answers, "vote", shares, csr_array(shares > 0.5), agreement, (shares == 0.5).any(1))
-    best = shares.max(axis=1)
-    chosen = csr_array(np.arange(shares.shape[1]) == shares.argmax(axis=1)[:, None])
-    return Consensus(answers, "vote", shares, chosen, best, (shares == best[:, None]).sum(axis=1) > 1)
+class Vote(Model):
+    accumulated = ("votes", "asked")
+    max_iter = 1
+
+    def local(self, shard: Shard, previous: Arrays, parameters: Arrays) -> tuple[Arrays, Arrays]:
+        sums = {"votes": shard.votes().astype(np.float32) + shard.earlier("votes")}
+        if self.problem.kind == "category":
+            return shard.clamp(normalize(sums["votes"])) | sums, {}
+        sums["asked"] = shard.asked().astype(np.float32) + shard.earlier("asked")
+        return shard.clamp(sums["votes"] / np.maximum(sums["asked"], 1)) | sums, {}
+
+    def update(self, statistics: Arrays, previous: Arrays) -> Arrays:
+        return {}
+
+    def evidence(self, shard: Shard, parameters: Arrays) -> Floats:
+        """One for each label given, and in a label set minus one for each that was passed over."""
+        ticked = shard.ticked.toarray().astype(float)
+        if self.problem.kind == "category":
+            return ticked
+        return 2 * ticked - (1 if shard.offers is None else shard.offers[shard.offer].toarray())

@@ -1,0 +1,56 @@
+"""The batch driver: `local` on every shard, then `update`, until the posteriors settle."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from aggregation.arrays import Arrays, add
+from aggregation.drivers.executors import Executor
+from aggregation.models.base import Model
+
+# Called after each pass with its number, the most that there will be, and the mean change per item.
+Progress = Callable[[int, int, float], None]
+
+
+@dataclass(frozen=True)
+class Fitted:
+    posteriors: Arrays
+    statistics: Arrays
+    parameters: Arrays
+    iterations: int
+    converged: bool
+
+
+def iterate(
+    model: Model,
+    executor: Executor,
+    parameters: Arrays,
+    *,
+    items: int,
+    max_iter: int,
+    tol: float,
+    progress: Progress | None = None,
+    settled: Arrays | None = None,
+) -> Fitted:
+    """Fits the shards that `executor` holds. `settled` are statistics of answers that it does not hold."""
+    for iteration in range(1, max_iter + 1):
+        statistics = add(executor.map(parameters) + ([settled] if settled else []))
+        change = float(statistics.pop("change")) / max(items, 1)
+        parameters = model.update(statistics, parameters)
+        if progress:
+            progress(iteration, max_iter, change)
+        if change < tol:
+            break
+    # A model that learns nothing is done after one pass.
+    return Fitted(
+        join(executor.posteriors()), statistics, parameters, iteration, change < tol or not statistics
+    )
+
+
+def join(parts: list[Arrays]) -> Arrays:
+    """All shards' posteriors as one, without the scratch. Empties `parts` on the way, to spare memory."""
+    names = [name for name in parts[0] if not name.startswith("_")]
+    if len(parts) == 1:
+        return {name: parts[0][name] for name in names}
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in names}
