@@ -1,33 +1,36 @@
-"""Files, frames and rows in; coded answers out."""
+"""The one reader: files, frames and rows in; answers, right answers and items out."""
 
-import csv
-from os import PathLike
-
-import numpy as np
-from scipy.sparse import csr_array
+from typing import Any
 
 from aggregation.answers import Answers
-from aggregation.errors import InputError
-from aggregation.text import clean
+from aggregation.reading import tools
+from aggregation.reading.choices import Ambiguous, Choices
+from aggregation.reading.coding import code_answers
+from aggregation.reading.report import BadRow, Report
+from aggregation.reading.tables import Table, open_table
+from aggregation.reading.truth import TruthFile, TruthRow, load_truth
+
+__all__ = [
+    "Ambiguous",
+    "BadRow",
+    "Choices",
+    "Report",
+    "Table",
+    "TruthFile",
+    "TruthRow",
+    "load_answers",
+    "load_truth",
+    "open_table",
+]
 
 
-def load_answers(source: str | PathLike[str]) -> Answers:
-    with open(source, encoding="utf-8-sig", newline="") as file:
-        rows = list(csv.DictReader(file))
-    if not rows:
-        raise InputError("The file has no answers.")
-    column = "labels" if "labels" in rows[0] else "label"
-    sets = [[clean(label) for label in row[column].split("|") if label] for row in rows]
-    items, item = np.unique([clean(row["item"]) for row in rows], return_inverse=True)
-    workers, worker = np.unique([clean(row["worker"]) for row in rows], return_inverse=True)
-    labels, label = np.unique([label for found in sets for label in found], return_inverse=True)
-    starts = np.cumsum([0, *map(len, sets)])
-    return Answers(
-        kind="labels" if column == "labels" else "category",
-        items=items.tolist(),
-        workers=workers.tolist(),
-        labels=labels.tolist(),
-        item=item.astype(np.int32),
-        worker=worker.astype(np.int32),
-        ticked=csr_array((np.ones(len(label), bool), label, starts), shape=(len(rows), len(labels))),
-    )
+def load_answers(source: Any, choices: Choices | None = None, report: Report | None = None) -> Answers:
+    """Read a path, a binary file, a data frame, or rows (dicts, or tuples of item, worker and label).
+
+    Pass a `Report()` to learn from its `lines()` what was left out or merged.
+    """
+    choices, report = choices or Choices(), report or Report()
+    with open_table(source, choices.sheet, tools.HEADERS) as table:
+        layout = tools.lay_out(table, choices, report)
+        report.ignored_columns = list(layout.ignored)
+        return code_answers(layout, report)

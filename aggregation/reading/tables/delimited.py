@@ -1,0 +1,125 @@
+"""CSV and TSV, with any common separator."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate, islice
+from typing import IO, Any
+
+from aggregation.errors import InputError
+from aggregation.reading import limits
+from aggregation.reading.cells import shown_text_of
+from aggregation.reading.report import Report
+from aggregation.reading.tables.base import Batch, Row, Table
+from aggregation.reading.tables.grid import TOP_ROWS, filled_width, find_header, known_names, squared
+from aggregation.reading.tables.source import Source, read_lines
+from aggregation.text import unguard_formula
+
+SEPARATORS = ",\t;|"
+# For one column of texts, in which a comma is only a comma.
+NO_SEPARATOR = "\x1f"
+BLOCK_CHARACTERS = 1 << 16
+
+csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
+
+
+class DelimitedTable(Table):
+    unit = "line"
+
+    def __init__(self, source: Source, expected: Collection[str]) -> None:
+        self._source = source
+        with source.text() as text:
+            start = read_lines(text, 4 * BLOCK_CHARACTERS)
+        if "\0" in start[:1000]:
+            raise InputError("The file is not a table in UTF-8 CSV or TSV, xlsx, JSON or Parquet.")
+        # Excel reads a first line such as "sep=;".
+        hint = re.match(r'"?sep=([^\w"\r\n])"?[,;\t]*(?=[\r\n])', start, re.IGNORECASE)
+        separators = hint[1] if hint else [mark for mark in SEPARATORS if mark in start] or ","
+        guesses = [_guess(start[hint.end() if hint else 0 :], mark, expected) for mark in separators]
+        _, self._separator, self._header_line, header = max(guesses, key=lambda guess: guess[0])
+        if not header:
+            raise InputError("The file is empty." if not start.strip(SEPARATORS + " \r\n") else _NO_HEADER)
+        if len(header) == 1:
+            self._separator = NO_SEPARATOR
+        self._header = [shown_text_of(cell) for cell in header[: max(filled_width(header), limits.COLUMNS)]]
+        self.format = "tsv" if self._separator == "\t" else "csv"
+        super().__init__(self._header)
+
+    def _batches(self, report: Report) -> Iterator[Batch]:
+        with self._source.text() as text:
+            for _ in range(self._header_line - 1):
+                text.readline()
+            past_header = False
+            for lines, rows in _records(text, self._separator, self._header_line, report):
+                if not past_header:
+                    lines, rows, past_header = lines[1:], rows[1:], bool(rows)
+                self.progress = self._source.share_read()
+                yield squared((lines, rows), self._header, report)
+
+
+_NO_HEADER = "The file does not start with a header that can be read: look for a stray quote."
+
+
+def _guess(start: str, separator: str, expected: Collection[str]) -> tuple[Any, str, int, Row]:
+    """How well a separator fits, and the header that it gives."""
+    batches = _records(io.StringIO(start, newline=""), separator, 1, Report(keep_going=True))
+    numbered = (pair for batch in batches for pair in zip(*batch, strict=True) if filled_width(pair[1]))
+    top = list(islice(numbered, TOP_ROWS))
+    if not top:
+        return (-1,), separator, 0, []
+    at = find_header([row for _, row in top], expected)
+    line, header = top[at]
+    fitting = sum(len(row) == len(header) for _, row in top[at:]) / len(top)
+    return (known_names(header, expected), len(header) > 1, fitting, len(header)), separator, line, header
+
+
+def _records(text: IO[str], separator: str, first_line: int, report: Report) -> Iterator[Batch]:
+    """Rows with the lines on which they start. After a row that cannot be read, the next line is tried."""
+    unfinished = ""
+    while True:
+        fresh = read_lines(text, BLOCK_CHARACTERS + len(unfinished))
+        block = unfinished + fresh
+        lines, at, unfinished = io.StringIO(block, newline="").readlines(), 0, ""
+        guarded = "'" in block
+        while at < len(lines):
+            rows, starts, error = _parse(lines, at, separator)
+            if error and _is_one_sloppy_row(lines[starts[-1]]):
+                rows.append(next(csv.reader([lines[starts[-1]]], delimiter=separator, skipinitialspace=True)))
+                starts, error = [*starts, starts[-1] + 1], ""
+            if guarded:
+                rows = [[unguard_formula(c) if c[:1] == "'" else c for c in row] for row in rows]
+            yield [first_line + start for start in starts[:-1]], rows
+            at = starts[-1]
+            if "end of data" in error and fresh and len(block) < limits.ROW_CHARACTERS:
+                unfinished = "".join(lines[at:])
+                break
+            if error:
+                too_long = f"a cell is longer than {limits.CELL_CHARACTERS:,} characters, or "
+                report.refuse(first_line + at, too_long * ("limit" in error) + "a quote is not closed")
+                at += 1
+        first_line += at
+        if not fresh:
+            return
+
+
+def _parse(lines: list[str], at: int, separator: str) -> tuple[list[Row], Sequence[int], str]:
+    """The rows up to the first error; where each starts, and where the last ends; the error."""
+    remaining = map(lines.__getitem__, range(at, len(lines))) if at else lines
+    reader = csv.reader(remaining, delimiter=separator, skipinitialspace=True, strict=True)
+    rows: list[Row] = []
+    error = ""
+    try:
+        rows.extend(reader)
+    except csv.Error as caught:
+        error = str(caught)
+    if not error and reader.line_num == len(rows):
+        return rows, range(at, at + len(rows) + 1), error
+    texts = map(",".join, rows)
+    heights = (1 + text.count("\n") + text.count("\r") - text.count("\r\n") for text in texts)
+    return rows, list(accumulate(heights, initial=at)), error
+
+
+def _is_one_sloppy_row(line: str) -> bool:
+    """As `"pug" ,w1` is: its quotes close, with more text after them."""
+    return '"' in line and line.count('"') % 2 == 0 and len(line) < limits.CELL_CHARACTERS
