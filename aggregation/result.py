@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 from aggregation.answers import Answers, Codes
 from aggregation.arrays import Flags, Floats, first_codes
 from aggregation.state import State
+from aggregation.tallies import Tallies
 
 if TYPE_CHECKING:
     from aggregation.quality import WorkerQuality
@@ -72,6 +73,10 @@ class Consensus:
         """Item to label to probability."""
         rows = zip(self.answers.items, self.posterior, strict=True)
         return {item: dict(zip(self.answers.labels, row.tolist(), strict=True)) for item, row in rows}
+
+    @cached_property
+    def tallies(self) -> Tallies:
+        return Tallies(self)
 
     @cached_property
     def workers(self) -> "dict[str, WorkerQuality]":
