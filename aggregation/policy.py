@@ -192,6 +192,11 @@ def audit_interval(scores: Collection[float], level: float = 0.95) -> tuple[floa
     return max(0.0, min(mean, centre - half)), min(1.0, max(mean, centre + half))
 
 
+def places_in_groups(groups: NDArray[np.integer]) -> Integers:
+    """For sorted group numbers, each entry's place in its group, from 0."""
+    return np.arange(len(groups)) - np.searchsorted(groups, groups)
+
+
 def _answered(consensus: Consensus) -> Integers:
     return np.bincount(consensus.answers.item, minlength=len(consensus.answers.items))
 
@@ -230,9 +235,8 @@ def _to_check(consensus: Consensus, judged: Sequence[Judgement], answered: Integ
     rows = np.flatnonzero((answered[answers.item] == 1) & (checks[answers.worker] > 0))
     rows = rows[np.argsort(answers.worker[rows], kind="stable")]
     worker = answers.worker[rows]
-    place = np.arange(len(rows)) - np.searchsorted(worker, worker)
     marked = np.zeros(len(answered), dtype=bool)
-    marked[answers.item[rows[place < checks[worker]]]] = True
+    marked[answers.item[rows[places_in_groups(worker) < checks[worker]]]] = True
     return marked
 
 

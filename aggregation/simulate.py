@@ -152,7 +152,7 @@ def categories(
     A feature takes its category's usual value with probability `follow`, and otherwise another.
     The k-th category's share is proportional to 1 / k^`skew`.
     """
-    _check_sizes(items, workers, labels, per_item)
+    _check(items, workers, labels, per_item, skew, seed)
     if not 0 <= follow <= 1 or any(options < 2 for options in features):
         raise InputError("a feature needs two or more options, and follows with a probability from 0 to 1")
     random = np.random.default_rng(seed)
@@ -194,8 +194,8 @@ def label_sets(
     A true label comes from its item's cluster with probability `dependency`, and otherwise from all
     labels. With `offered`, an item is shown with its true labels and others up to about that many.
     """
-    _check_sizes(items, workers, labels, per_item)
-    if clusters < 1 or set_size < 1 or not 0 <= dependency <= 1 or (offered is not None and offered < 1):
+    _check(items, workers, labels, per_item, skew, seed)
+    if clusters < 1 or not set_size >= 1 or not 0 <= dependency <= 1 or (offered is not None and offered < 1):
         raise InputError("clusters, set size and offered labels start at 1; dependency is from 0 to 1")
     random = np.random.default_rng(seed)
     crowd = Crowd.of(workers, mix, random)
@@ -260,7 +260,9 @@ def with_spammers(answers: Answers, share: float = 0.4, seed: int = 0) -> Answer
     )
 
 
-def _check_sizes(items: int, workers: int, labels: int, per_item: int) -> None:
+def _check(items: int, workers: int, labels: int, per_item: int, skew: float, seed: int) -> None:
+    if seed < 0 or not skew >= 0:
+        raise InputError("the seed and the skew must be at least 0")
     if min(items, workers, per_item) < 1 or labels < 2:
         raise InputError("a simulation needs an item, a worker, an answer per item and two labels")
     if per_item > workers:
