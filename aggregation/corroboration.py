@@ -23,8 +23,8 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 # The share of a worker's ticks that follow the urn: a guesser, a careless worker, a careful one.
-ATTENTION = np.array([0.0, 0.5, 0.95])
-ATTENTION_PRIOR = np.array([0.2, 0.16, 0.64])
+ATTENTION = np.array([0.0, 0.6, 1.0])
+ATTENTION_PRIOR = np.array([0.2, 0.1, 0.7])
 GOLD_TRUST = 0.8
 CONCENTRATIONS = np.geomspace(0.1, 100, 16)
 CONCENTRATION_SAMPLE = 20_000
@@ -54,12 +54,12 @@ class Ticks:
         self.item = answers.item[self.row].astype(np.intp)
         self.worker = answers.worker[self.row].astype(np.intp)
         self.size = sizes[self.row]
-        self.base = self._base_rates(answers)
+        self.offers, self.offer = _offers(answers, self.labels), answers.offer
         self.cell = self.item * self.labels + self.label
         if len(answers.items) * self.labels > 8 * len(self.cell):
             self.cell = np.unique(self.cell, return_inverse=True)[1]
         self.on_gold = np.flatnonzero(gold[self.item])
-        self.gold_lift = self._gold_lift(_with_none(answers, consensus.chosen), gold)
+        self.gold_lift = self._gold_lift(consensus, gold)
 
     def per_worker(self, values: Floats) -> Floats:
         return np.bincount(self.worker, values, self.workers).astype(float)
@@ -74,7 +74,8 @@ class Ticks:
         same = np.maximum(np.bincount(self.cell, weight)[self.cell] - weight, 0)
         others = np.bincount(self.item, weight)[self.item] - weight * self.size
         compared = others > 1e-6
-        expected = same / self.base
+        base = self._base_rates(weight)
+        expected = same / base
         concentration = _concentration(expected, others, weight, compared)
         lift = (expected + concentration) / (others + concentration)
         lift[self.on_gold] = self.gold_lift
@@ -82,9 +83,9 @@ class Ticks:
         worth = 1 / np.sqrt(self.size)
         ratios = np.array([self.per_worker(worth * np.log1p(share * (lift - 1))) for share in ATTENTION[1:]])
         joint = np.vstack([np.zeros(self.workers), ratios]) + np.log(ATTENTION_PRIOR)[:, None]
-        excess = self.per_worker((same - self.base * others) / (others + 1))
-        variance = self.per_worker(self.base * (1 - self.base) * (others / (others + 1)) ** 2)
-        scale = self.per_worker((1 - self.base) * others / (others + 1)) + 1
+        excess = self.per_worker((same - base * others) / (others + 1))
+        variance = self.per_worker(base * (1 - base) * (others / (others + 1)) ** 2)
+        scale = self.per_worker((1 - base) * others / (others + 1)) + 1
         compared[self.on_gold] = True
         return Corroboration(
             evidence=logsumexp(joint[1:], axis=0) - np.log(ATTENTION_PRIOR[1:].sum()),
@@ -94,26 +95,32 @@ class Ticks:
             attention=np.maximum(ATTENTION @ softmax(joint, axis=0), 0.02),
         )
 
-    def _base_rates(self, answers: Answers) -> Floats:
+    def _base_rates(self, weight: Floats) -> Floats:
         """Per tick, its label's share of all ticks, among the labels that the worker was shown."""
-        counts = np.bincount(self.label, minlength=self.labels) + 0.5
-        if answers.offers is None or answers.offer is None:
+        counts = np.bincount(self.label, weight, self.labels) + 0.5
+        if self.offers is None or self.offer is None:
             return (counts / counts.sum())[self.label]
-        always = np.ones((answers.offers.shape[0], self.labels - answers.offers.shape[1]))
-        offers = csr_array(hstack([answers.offers, csr_array(always)], format="csr", dtype=float))
-        rates = counts / (np.bincount(answers.offer, minlength=offers.shape[0]) @ offers + 1)
+        rates = counts / (np.bincount(self.offer, minlength=self.offers.shape[0]) @ self.offers + 1)
         own = rates[self.label]
-        return own / np.maximum((offers @ rates)[answers.offer[self.row]], own)
+        return own / np.maximum((self.offers @ rates)[self.offer[self.row]], own)
 
-    def _gold_lift(self, truth: csr_array, gold: Mask) -> Floats:
+    def _gold_lift(self, consensus: Consensus, gold: Mask) -> Floats:
         if not len(self.on_gold):
             return np.zeros(0)
+        truth = _with_none(consensus.answers, consensus.chosen)
         item, label = self.item[self.on_gold], self.label[self.on_gold]
         sizes = np.maximum(np.diff(truth.indptr), 1)
         # Gold is often balanced where the project is not, so it has base rates of its own.
         counts = (gold / sizes) @ truth.astype(float)
-        base = (counts[label] + self.base[self.on_gold]) / (gold.sum() + 1)
+        base = (counts[label] + self._base_rates(np.ones(len(self.label)))[self.on_gold]) / (gold.sum() + 1)
         return 1 - GOLD_TRUST + GOLD_TRUST * truth[item, label] / sizes[item] / base
+
+
+def _offers(answers: Answers, labels: int) -> csr_array | None:
+    if answers.offers is None:
+        return None
+    none_apply = csr_array(np.ones((answers.offers.shape[0], labels - answers.offers.shape[1])))
+    return csr_array(hstack([answers.offers, none_apply], format="csr", dtype=float))
 
 
 def _with_none(answers: Answers, sets: csr_array) -> csr_array:

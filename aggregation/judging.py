@@ -14,15 +14,17 @@ NEW_WORKER_GOLD_SHARE = 0.2
 PROVEN_WORKER_GOLD_SHARE = 0.03
 GOLD_PASS_MARK = {"category": 0.6, "labels": 0.4}
 
-# Log likelihood ratios: 4.6 is odds of 100 to 1.
-EVIDENCE_TO_PAUSE = 4.6
+# Log likelihood ratios: 3.5 is odds of 33 to 1 against the weakest worker who counts as honest.
+EVIDENCE_TO_PAUSE = 3.5
 EVIDENCE_TO_PAUSE_CONSTANT = 3.0
 EVIDENCE_TO_PROVE = 3.0
-ANSWERS_TO_JUDGE = 8
+ANSWERS_TO_PROVE = 8
+ANSWERS_TO_PAUSE = 15
 # Guests can vouch for each other, and may be one person, so it takes them longer.
 ANSWERS_TO_PROVE_GUEST = 30
 GOLD_TO_PROVE = 5
 CONSTANT_SHARE = 0.95
+DISSENT_BELOW_SHARE_OF_USUAL = 0.6
 # A new worker's first answers get a second opinion until this many have been compared.
 ANSWERS_TO_CHECK = 30
 FASTEST_SECONDS = 0.4
@@ -85,25 +87,28 @@ def judge_workers(
     fails_gold = (gold_evidence < -EVIDENCE_TO_PAUSE) & (tests >= GOLD_TO_PROVE)
     passes_gold = (gold_evidence > EVIDENCE_TO_PROVE) & (tests >= GOLD_TO_PROVE)
 
-    judged = found.compared >= ANSWERS_TO_JUDGE
+    judged = found.compared >= ANSWERS_TO_PAUSE
     repeats, surprise = _repeats(ticks, given)
     repetitive = (repeats >= CONSTANT_SHARE * given) & (surprise > 10)
     needed = np.where(repetitive, EVIDENCE_TO_PAUSE_CONSTANT, EVIDENCE_TO_PAUSE)
     unsupported = judged & (found.evidence < -needed)
     constant = unsupported & repetitive
-    dissents = unsupported & ~constant & (passes_gold | _has_a_pattern(ticks, found, unsupported & ~constant))
-    at_chance = unsupported & ~constant & ~dissents
+    at_chance = unsupported & ~constant & ~passes_gold
+    if at_chance.any():
+        at_chance &= ~_has_a_pattern(ticks, found, (found.evidence < 0) & ~repetitive)
     paused = fails_gold | constant | at_chance
 
-    enough = np.where(among(answers.workers, guests), ANSWERS_TO_PROVE_GUEST, ANSWERS_TO_JUDGE)
+    enough = np.where(among(answers.workers, guests), ANSWERS_TO_PROVE_GUEST, ANSWERS_TO_PROVE)
     proven = ~paused & (passes_gold | ((found.evidence > EVIDENCE_TO_PROVE) & (found.compared >= enough)))
-    strong = proven & (found.agreement >= (np.median(found.agreement[proven]) if proven.any() else 0))
-    dissents |= ~paused & (found.compared >= 2 * ANSWERS_TO_CHECK) & (found.evidence < 0) & ~repetitive
+    usual = float(np.median(found.agreement[proven])) if proven.any() else 0.0
+    lowest = np.minimum(DISSENT_BELOW_SHARE_OF_USUAL * usual, usual - 2 * found.agreement_error)
+    dissents = unsupported | (judged & (found.agreement < lowest) & (repeats < given))
+    strong = proven & (found.agreement >= usual)
     checks = np.where(
-        ~proven & ~paused & (given >= ANSWERS_TO_JUDGE), np.maximum(ANSWERS_TO_CHECK - found.compared, 0), 0
+        ~proven & ~paused & (given >= ANSWERS_TO_PROVE), np.maximum(ANSWERS_TO_CHECK - found.compared, 0), 0
     )
     times = np.array([(seconds or {}).get(name, np.nan) for name in answers.workers], dtype=float)
-    hurries = _hurries(times, given >= ANSWERS_TO_JUDGE)
+    hurries = _hurries(times, given >= ANSWERS_TO_PROVE)
 
     pauses, flags = [""] * ticks.workers, [""] * ticks.workers
     for n in np.flatnonzero(at_chance):
@@ -175,11 +180,13 @@ def _repeats(ticks: Ticks, given: Floats) -> tuple[Floats, Floats]:
 
 def _has_a_pattern(ticks: Ticks, found: Corroboration, suspects: Mask) -> Mask:
     """Guessers agree with nobody, and oppose nobody. A minority of experts does one or the other."""
-    patterned = np.abs(found.agreement) > 3 * found.agreement_error
-    if suspects.sum() > 1:
-        together = ticks.against(suspects.astype(float))
-        patterned |= together.agreement > 3 * together.agreement_error
-    return patterned
+    together = ticks.against(suspects.astype(float))
+    allied = together.agreement > 2.5 * together.agreement_error
+    return (
+        allied
+        | (found.agreement < -2 * found.agreement_error)
+        | (found.agreement > 3 * found.agreement_error)
+    )
 
 
 def _hurries(seconds: Floats, seasoned: Mask) -> Mask:
