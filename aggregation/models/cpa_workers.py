@@ -1,0 +1,76 @@
+"""CPA's workers: their communities, and their hit, false-alarm and lapse rates."""
+
+import numpy as np
+
+from aggregation.arrays import KEYS, Arrays, Floats, softmax
+from aggregation.models.cpa_sticks import log_shares
+
+# Pseudo-answers that pull a worker's rate on a label toward the community's, that toward the community's
+# rate over all labels, and that toward the whole crowd's.
+WORKER_PRIOR, LABEL_PRIOR, COMMUNITY_PRIOR = 50.0, 5.0, 2.0
+USUAL_HIT_RATE, HIT_PRIOR = 0.7, 2.0
+USUAL_LAPSE_RATE, LAPSE_PRIOR = 0.1, 5.0
+LEAST_RATE = 1e-5
+
+
+def worker_rates(counts: Arrays, membership: Floats | None, communities: int) -> Arrays:
+    """One round of community rates and memberships, then every worker's rates (workers × labels)."""
+    answers, missed = counts["answers"], counts["missed"]
+    hits, false = np.zeros((2, *missed.shape), np.float32)
+    hits.ravel()[counts["ticks" + KEYS]], false.ravel()[counts["ticks" + KEYS]] = counts["ticks"].T
+    present = missed + hits
+    absent = (answers - counts["lapses"]).astype(np.float32)[:, None] - present
+    if "hidden" in counts:
+        absent -= counts["hidden"]
+    np.maximum(absent, false, out=absent)
+
+    active = answers > 0
+    if membership is None or not membership.any():
+        membership = _by_skill(hits, present, false, absent, active, communities)
+    tick_rate = (counts["ticks"].sum() + 0.5) / (present.sum() + absent.sum() + 1)
+    hit = _community_rates(membership, hits, present, USUAL_HIT_RATE, HIT_PRIOR)
+    alarm = _community_rates(membership, false, absent, tick_rate / 2, COMMUNITY_PRIOR)
+    scores = _log_likelihood(hits, present, hit) + _log_likelihood(false, absent, alarm)
+    scores = scores + log_shares(membership.sum(axis=0))
+    membership = softmax(np.maximum(scores, scores.max(axis=1, keepdims=True) - 30)).astype(np.float32)
+
+    for ticks, chances, rates in ((hits, present, hit), (false, absent, alarm)):
+        ticks += membership @ (WORKER_PRIOR * rates)
+        chances += WORKER_PRIOR
+        ticks /= chances
+    lapse = (counts["lapses"].sum() + LAPSE_PRIOR * USUAL_LAPSE_RATE) / (answers.sum() + LAPSE_PRIOR)
+    return {
+        "membership": membership * active[:, None],
+        "hit_rate": hits,
+        "hit_weight": present,
+        "alarm_rate": false,
+        "alarm_weight": absent,
+        "lapse_rate": (counts["lapses"] + LAPSE_PRIOR * lapse) / (answers + LAPSE_PRIOR),
+    }
+
+
+def _by_skill(
+    hits: Floats, present: Floats, false: Floats, absent: Floats, active: np.ndarray, communities: int
+) -> Floats:
+    """First communities: bands of hit rate less false-alarm rate, with soft edges so that ties are fair."""
+    skill = (hits.sum(axis=1) + 1) / (present.sum(axis=1) + 2) - false.sum(axis=1) / (absent.sum(axis=1) + 1)
+    count = min(communities, int(active.sum()))
+    centres = np.quantile(skill[active], 1 - (np.arange(count) + 0.5) / count)
+    membership = np.zeros((len(skill), communities), np.float32)
+    membership[:, :count] = softmax(-200 * np.abs(skill[:, None].astype(np.float64) - centres)).round(12)
+    return membership * active[:, None]
+
+
+def _community_rates(
+    membership: Floats, ticks: Floats, chances: Floats, usual: float, prior: float
+) -> Floats:
+    ticks, chances = membership.T @ ticks, membership.T @ chances
+    crowd = (ticks.sum() + prior * usual) / (chances.sum() + prior)
+    community = (ticks.sum(axis=1) + COMMUNITY_PRIOR * crowd) / (chances.sum(axis=1) + COMMUNITY_PRIOR)
+    rates = (ticks + LABEL_PRIOR * community[:, None]) / (chances + LABEL_PRIOR)
+    return np.clip(rates, LEAST_RATE, 1 - 100 * LEAST_RATE).astype(np.float32)
+
+
+def _log_likelihood(ticks: Floats, chances: Floats, rates: Floats) -> Floats:
+    untouched = np.log1p(-rates)
+    return ticks @ (np.log(rates) - untouched).T + chances @ untouched.T
