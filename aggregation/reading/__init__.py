@@ -3,17 +3,24 @@
 from typing import Any
 
 from aggregation.answers import Answers
-from aggregation.reading import tools
 from aggregation.reading.choices import Ambiguous, Choices
 from aggregation.reading.coding import code_answers
+from aggregation.reading.items import ItemChoices, ItemFile, ItemRow
 from aggregation.reading.report import BadRow, Report
+from aggregation.reading.streaming import AnswerFile, AnswerRow, Contents
 from aggregation.reading.tables import Table, open_table
 from aggregation.reading.truth import TruthFile, TruthRow, load_truth
 
 __all__ = [
     "Ambiguous",
+    "AnswerFile",
+    "AnswerRow",
     "BadRow",
     "Choices",
+    "Contents",
+    "ItemChoices",
+    "ItemFile",
+    "ItemRow",
     "Report",
     "Table",
     "TruthFile",
@@ -29,8 +36,5 @@ def load_answers(source: Any, choices: Choices | None = None, report: Report | N
 
     Pass a `Report()` to learn from its `lines()` what was left out or merged.
     """
-    choices, report = choices or Choices(), report or Report()
-    with open_table(source, choices.sheet, tools.HEADERS) as table:
-        layout = tools.lay_out(table, choices, report)
-        report.ignored_columns = list(layout.ignored)
-        return code_answers(layout, report)
+    with AnswerFile(source, choices, report or Report()) as file:
+        return code_answers(file.layout, file.report)

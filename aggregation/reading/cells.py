@@ -61,6 +61,8 @@ def shown_text_of(cell: Any) -> str:
 def labels_of(cell: Any, split: Splitter = split_labels) -> tuple[str, ...]:
     """The labels of a label set, whether it is a list, a printed list or joined text."""
     if isinstance(cell, dict):
+        if all(isinstance(ticked, bool) for ticked in cell.values()):
+            return labels_of([label for label, ticked in cell.items() if ticked])
         if len(cell) != 1 or not cell.keys() & {"choices", "labels"}:
             raise BadCell("an object stands where labels belong")
         return labels_of(*cell.values(), split=split)
@@ -88,7 +90,8 @@ def json_of(cell: Any) -> Any:
     if not isinstance(cell, str):
         return cell
     try:
-        return shallow(json.loads(cell))
+        value = json.loads(cell)
+        return shallow(value) if cell.count("[") + cell.count("{") > limits.NESTING else value
     except RecursionError:
         raise BadCell(TOO_DEEP) from None
     except ValueError as error:

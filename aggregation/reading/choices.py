@@ -26,8 +26,16 @@ class Choices:
 class Ambiguous(InputError):
     """The file reads in several ways. Set the field `choice` of Choices from `candidates`, and try again."""
 
-    def __init__(self, question: str, choice: str, candidates: Sequence[str], flags: str = "") -> None:
-        super().__init__(question, choice, candidates, flags)
+    def __init__(
+        self,
+        question: str,
+        choice: str,
+        candidates: Sequence[str],
+        flags: str = "",
+        suggested: Sequence[str] = (),
+    ) -> None:
+        super().__init__(question, choice, candidates, flags, suggested)
+        self.suggested = list(suggested)  # the likely ones, for a page to tick beforehand
         self.question = question  # for a page, so it names no flag
         self.choice = choice
         self.candidates = list(candidates)

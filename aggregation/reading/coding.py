@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from aggregation.answers import Answers, Codes, Feature
-from aggregation.errors import InputError
 from aggregation.reading.layout import Layout
 from aggregation.reading.parsing import Spellings, parse, text_order
 from aggregation.reading.repeats import Positions, earliest
@@ -19,7 +18,7 @@ from aggregation.reading.tables.base import Column
 def code_answers(layout: Layout, report: Report) -> Answers:
     parsed = parse(layout, *layout.table.coded(layout.positions, report), report)
     if not parsed.kept.any():
-        raise no_answers(report)
+        raise report.no_answers()
     kept = None if parsed.kept.all() else np.flatnonzero(parsed.kept)
     items, item = _ids(_take(parsed.item, kept))
     workers, worker = _ids(_take(parsed.worker, kept))
@@ -28,7 +27,7 @@ def code_answers(layout: Layout, report: Report) -> Answers:
         return layout.table.cells(layout.time or 0, rows if kept is None else kept[rows])
 
     keys = item.astype(np.int64) * len(workers) + worker
-    first = earliest(keys, None if layout.time is None else time_cells, layout.month_first)
+    first = earliest(keys, None if layout.time is None else time_cells, layout.clock)
     report.repeats = len(keys) - len(first)
     rows = first if kept is None else kept[first]
 
@@ -45,12 +44,6 @@ def code_answers(layout: Layout, report: Report) -> Answers:
     return Answers(
         layout.kind, items, workers, labels, item[first], worker[first], ticked, features, offers, offer
     )
-
-
-def no_answers(report: Report) -> InputError:
-    causes = [f"{report.unit.capitalize()} {row.line}: {row.cause}." for row in report.bad_rows[:1]]
-    causes += [line for line in report.lines() if line.startswith("Dropped")]
-    return InputError(" ".join(["There are no answers.", *causes]))
 
 
 def _take(column: Column, rows: Positions | None) -> Column:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from aggregation.answers import Kind
 from aggregation.reading.choices import Ambiguous, Choices
+from aggregation.reading.repeats import Clock
 from aggregation.reading.tables import Table
 from aggregation.text import quoted
 
@@ -25,7 +26,7 @@ class Layout:
     features: dict[str, int] = field(default_factory=dict)
     offered: int | None = None
     time: int | None = None
-    month_first: bool = False  # the tool is known to write 4 March as 3/4
+    clock: Clock = field(default_factory=Clock)
     ignored: Sequence[str] = ()
 
     @property
@@ -42,11 +43,13 @@ QUESTIONS = {
 ANSWER_FLAGS = "--label (one category) or --labels (a label set)"
 
 
-def ask(choice: str, candidates: Sequence[str], missing: str | None = None) -> Ambiguous:
+def ask(
+    choice: str, candidates: Sequence[str], missing: str | None = None, suggested: Sequence[str] = ()
+) -> Ambiguous:
     """The question for a choice that was left open, or that names a column which is `missing`."""
     question = QUESTIONS.get(choice, "") if missing is None else f"There is no column {quoted(missing)}."
     flags = {"label": ANSWER_FLAGS, "features": "--feature"}.get(choice, "")
-    return Ambiguous(question, choice, candidates, flags)
+    return Ambiguous(question, choice, candidates, flags, suggested)
 
 
 def choose(table: Table, choice: str, chosen: str | None, usual: Sequence[str] = ()) -> int:

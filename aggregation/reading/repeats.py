@@ -1,7 +1,7 @@
 """Where a worker answered an item more than once, the earliest answer counts."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,14 @@ Positions = NDArray[np.intp]
 TimeCells = Callable[[Positions], Sequence[Any]]
 
 
-def earliest(keys: NDArray[np.int64], time_cells: TimeCells | None, month_first: bool) -> Positions:
+class Clock(NamedTuple):
+    """What is known of how a tool writes its times."""
+
+    month_first: bool = False  # 4 March is 3/4
+    newest_first: bool = False  # of two rows with the same time, the lower one is the earlier
+
+
+def earliest(keys: NDArray[np.int64], time_cells: TimeCells | None, clock: Clock) -> Positions:
     """The position of each distinct key's earliest row, in the order of the keys.
 
     `time_cells` is asked only about repeated rows, in ascending order, so most files' times are never parsed.
@@ -30,7 +37,7 @@ def earliest(keys: NDArray[np.int64], time_cells: TimeCells | None, month_first:
         repeated = ~first
         repeated[:-1] |= ~first[1:]
         rows = np.sort(order[repeated])
-        order[repeated] = rows[_by_time(keys[rows], time_cells(rows), month_first)]
+        order[repeated] = rows[_by_time(keys[rows], time_cells(rows), clock)]
     return order[first]
 
 
@@ -46,19 +53,20 @@ def _stable_order(keys: NDArray[np.int64]) -> Positions:
     return packed
 
 
-def _by_time(keys: NDArray[np.int64], cells: Sequence[Any], month_first: bool) -> Positions:
+def _by_time(keys: NDArray[np.int64], cells: Sequence[Any], clock: Clock) -> Positions:
     """Rows sorted by key, then time, then position. A row without a time comes after those with one."""
     readings = []
     for day_first in (False, True):
         moments = (time_of(cell, day_first) for cell in cells)
         readings.append(np.array([moment.timestamp() if moment else np.inf for moment in moments]))
-    by_month, by_day = (np.lexsort((seconds, keys)) for seconds in readings)
+    position = np.arange(len(keys)) * (-1 if clock.newest_first else 1)
+    by_month, by_day = (np.lexsort((position, seconds, keys)) for seconds in readings)
     unread_by_month, unread_by_day = (np.isinf(seconds).sum() for seconds in readings)
     if unread_by_day < unread_by_month:
         return by_day
     _, starts = np.unique(keys[by_month], return_index=True)
     differing = starts[by_month[starts] != by_day[starts]]
-    if len(differing) and unread_by_day == unread_by_month and not month_first:
+    if len(differing) and unread_by_day == unread_by_month and not clock.month_first:
         raise InputError(
             f"A worker answered an item twice, and which answer came first depends on whether "
             f"{quoted(text_of(cells[by_month[differing[0]]]))} starts with the day or the month. "

@@ -38,6 +38,11 @@ class Report:
         if len(self.bad_rows) < limits.LISTED_BAD_ROWS:
             self.bad_rows.append(BadRow(line, cause))
 
+    def no_answers(self) -> InputError:
+        causes = [f"{self.unit.capitalize()} {row.line}: {row.cause}." for row in self.bad_rows[:1]]
+        causes += [line for line in self.lines() if line.startswith("Dropped")]
+        return InputError(" ".join(["There are no answers.", *causes]))
+
     def lines(self) -> list[str]:
         """The report in sentences. Bad rows are only counted here: `bad_rows` has their causes."""
         lines = [f"Read as {self.tool}."] if self.tool else []

@@ -11,9 +11,13 @@ from aggregation.errors import InputError
 from aggregation.reading.tables.base import Table, header_key
 from aggregation.reading.tables.delimited import DelimitedTable
 from aggregation.reading.tables.memory import FrameTable, RowsTable
+from aggregation.reading.tables.records import RecordsTable
 from aggregation.reading.tables.source import Source, check_size
 
 __all__ = ["Table", "open_table"]
+
+# Not every bracket: a title such as "[Draft] Answers" may stand above a CSV header.
+_JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*([\[\]{"]|null|$))')
 
 
 def open_table(
@@ -54,5 +58,19 @@ def _copy(stream: IO[Any], file: IO[bytes]) -> IO[bytes]:
 
 def _open_file(source: Source, sheet: str | None, expected: Collection[str]) -> Table:
     start = source.start(4096)
-    # MORE
+    # The libraries for xlsx and Parquet take longer to import than most files take to read.
+    if start.startswith(b"PK\x03\x04"):
+        from aggregation.reading.tables.workbook import WorkbookTable
+
+        return WorkbookTable(source, sheet, expected)
+    if sheet:
+        raise InputError("Only an xlsx workbook has sheets, and this is not one.")
+    if start.startswith(b"PAR1") and b"\0" in start:
+        from aggregation.reading.tables.parquet import ParquetTable
+
+        return ParquetTable(source)
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError("The file is an old xls workbook, or has a password. Save it as xlsx or CSV.")
+    if _JSON_START.match(start):
+        return RecordsTable(source)
     return DelimitedTable(source, expected)

@@ -49,3 +49,24 @@ def read_lines(text: IO[str], characters: int) -> str:
     if len(rest) >= limits.ROW_CHARACTERS:
         raise InputError(f"A line is longer than {limits.ROW_CHARACTERS:,} characters.")
     return start + rest
+
+
+def check_unpacked(size: int, packed: int | None = None) -> None:
+    if size > limits.UNPACKED_BYTES:
+        raise InputError(f"The file unpacks to more than {limits.UNPACKED_BYTES >> 30} GB. Split it.")
+    if packed is not None and size > max(limits.EXPANSION * packed, limits.ROW_CHARACTERS):
+        raise InputError(f"The file unpacks to more than {limits.EXPANSION} times its size. Save it as CSV.")
+
+
+@contextmanager
+def refusing_damage(format: str) -> Iterator[None]:
+    """The libraries for binary formats raise errors of every type when a file is damaged."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        # Celery's time limit is an Exception too, and says nothing about the file.
+        if "TimeLimit" in type(error).__name__:
+            raise
+        raise InputError(f"The {format} file is damaged. Save it again, or as CSV.") from error

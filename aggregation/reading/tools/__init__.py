@@ -1,12 +1,47 @@
 """Tells which tool wrote a table, and where its answers are."""
 
+from aggregation.errors import InputError
 from aggregation.reading.choices import Choices
 from aggregation.reading.layout import Layout
 from aggregation.reading.tables import Table
-from aggregation.reading.tools import plain
+from aggregation.reading.tools import plain, wide
+from aggregation.reading.tools.appen import Appen
+from aggregation.reading.tools.base import Tool
+from aggregation.reading.tools.label_studio import FlatLabelStudio, LabelStudio
+from aggregation.reading.tools.mturk import MTurk
+from aggregation.reading.tools.toloka import Toloka
+from aggregation.reading.tools.zooniverse import Zooniverse
 
-HEADERS = plain.HEADERS
+TOOLS: list[type[Tool]] = [MTurk, Toloka, Zooniverse, Appen, LabelStudio, FlatLabelStudio]
+HEADERS = (*plain.HEADERS, *(header for tool in TOOLS for header in tool.headers))
 
 
-def lay_out(table: Table, choices: Choices, report: object) -> Layout:
-    return plain.layout(table, choices)
+def tool_name(table: Table, choices: Choices) -> str:
+    if tool := _recognise(table, choices):
+        return tool.name
+    return wide.NAME if wide.recognises(table, choices) else plain.NAME
+
+
+def candidates(table: Table, choices: Choices) -> dict[str, list[str]]:
+    if tool := _recognise(table, choices):
+        return tool(table, choices).candidates()
+    return dict.fromkeys(["item", "worker", "label", "labels", "features", "worker_columns"], table.columns)
+
+
+def lay_out(table: Table, choices: Choices) -> Layout:
+    if choices.label and choices.labels:
+        raise InputError("Choose a column of categories or one of label sets, not both.")
+    tool = _recognise(table, choices)
+    if choices.workflow and tool is not Zooniverse:
+        raise InputError("Only a Zooniverse export has workflows, and this is not one.")
+    if tool:
+        return tool(table, choices).layout()
+    return (wide if wide.recognises(table, choices) else plain).layout(table, choices)
+
+
+def _recognise(table: Table, choices: Choices) -> type[Tool] | None:
+    # A table that someone has put into the plain format may still carry a tool's columns.
+    is_plain = table.has("item", "worker") and (table.has("label") or table.has("labels"))
+    if choices.worker_columns or is_plain:
+        return None
+    return next((tool for tool in TOOLS if tool.recognises(table)), None)

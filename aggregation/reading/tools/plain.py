@@ -10,6 +10,7 @@ from aggregation.reading.layout import ITEM_NAMES, Layout, ask, choose, feature_
 from aggregation.reading.tables import Table
 from aggregation.text import quoted
 
+NAME = "the plain format"
 WORKER_NAMES = ("worker", "worker_id", "annotator", "annotator_id", "performer", "rater")
 TIME_NAMES = ("time", "timestamp", "answered_at", "submitted_at", "created_at", "created")
 HEADERS = (*ITEM_NAMES, *WORKER_NAMES, "label", "labels", "offered")
