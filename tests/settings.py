@@ -5,6 +5,7 @@ import tempfile
 
 os.environ["CROWDSITE_DATA_DIR"] = tempfile.mkdtemp(prefix="crowdsite-test-")
 atexit.register(shutil.rmtree, os.environ["CROWDSITE_DATA_DIR"], ignore_errors=True)
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright keeps an event loop running in the tests' thread
 
 from crowdsite.settings import *  # noqa: E402, F403
 from crowdsite.settings import DATA_DIR, DATABASES  # noqa: E402

@@ -1,0 +1,12 @@
+from django.urls import path
+
+from crowdsite.api.views import work
+
+app_name = "api"
+urlpatterns = [
+    path("projects/<int:project_id>/answers/", work.answer, name="answers"),
+    path("projects/<int:project_id>/next/", work.next_items, name="next"),
+    path("projects/<int:project_id>/answers/<str:key>/", work.revise, name="revise"),
+    path("projects/<int:project_id>/skips/", work.skip, name="skips"),
+    path("projects/<int:project_id>/renew/", work.renew, name="renew"),
+]

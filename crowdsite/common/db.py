@@ -1,0 +1,105 @@
+"""Transactions, and plain SQL for the few statements where the ORM would cost more than the query."""
+
+import fcntl
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from itertools import islice
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db.models import Model
+
+T = TypeVar("T")
+
+# Rows per transaction in bulk writes: on SQLite, one long transaction would block every worker.
+CHUNK = 2000
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """A transaction that writes. On SQLite, writers wait at a file lock, not in a sleep-and-retry loop."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        with transaction.atomic():
+            yield
+        return
+    with open(settings.DATA_DIR / "write.lock", "ab", buffering=0) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with transaction.atomic():
+            transaction.on_commit(lock.close)  # before any slower commit hook
+            yield
+
+
+def query(sql: str, *params: Any) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, params)
+        return cursor.fetchall() if cursor.description else []
+
+
+def execute_many(sql: str, rows: Iterable[Sequence[Any]]) -> None:
+    with connection.cursor() as cursor:
+        cursor.executemany(sql, list(rows))
+
+
+def insert_many(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Several times faster than `bulk_create`. JSON goes in as text, and times through `stamp`."""
+    names = ", ".join(map(connection.ops.quote_name, columns))
+    if connection.vendor == "postgresql":
+        sql = f"COPY {table} ({names}) FROM STDIN"
+        with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(sql) as copy:
+            for row in rows:
+                copy.write_row(row)
+    else:
+        execute_many(f"INSERT INTO {table} ({names}) VALUES ({marks(columns)})", rows)
+
+
+def marks(values: Sequence[Any]) -> str:
+    return ", ".join(["%s"] * len(values))
+
+
+def stamp(moment: datetime) -> Any:
+    return connection.ops.adapt_datetimefield_value(moment)
+
+
+def row_lock(*, skip_locked: bool = False) -> str:
+    """The clause that locks selected rows. SQLite's transactions are exclusive already."""
+    if connection.vendor == "sqlite":
+        return ""
+    return " FOR NO KEY UPDATE" + (" SKIP LOCKED" if skip_locked else "")
+
+
+def chunks(values: Iterable[T], size: int = CHUNK) -> Iterator[list[T]]:
+    remaining = iter(values)
+    while chunk := list(islice(remaining, size)):
+        yield chunk
+
+
+class Fetcher:
+    """Loads joined model instances with one fixed statement, without compiling a query each time."""
+
+    def __init__(self, tables: Mapping[str, type[Model]], rest: str, *, defer: Collection[str] = ()) -> None:
+        self.fields = {
+            model: [field for field in model._meta.concrete_fields if field.name not in defer]
+            for model in tables.values()
+        }
+        names = [
+            f'{alias}."{field.column}"' for alias, model in tables.items() for field in self.fields[model]
+        ]
+        self.sql = f"SELECT {', '.join(names)} {rest}"
+
+    def first(self, *params: Any, suffix: str = "") -> list[Any] | None:
+        rows = query(self.sql + suffix, *params)
+        if not rows:
+            return None
+        cells, database = iter(rows[0]), connections[DEFAULT_DB_ALIAS]
+        instances = []
+        for model, fields in self.fields.items():
+            values = []
+            for field in fields:
+                value, column = next(cells), field.cached_col
+                for convert in database.ops.get_db_converters(column) + column.get_db_converters(database):
+                    value = convert(value, column, database)
+                values.append(value)
+            instances.append(model.from_db(DEFAULT_DB_ALIAS, [field.attname for field in fields], values))
+        return instances

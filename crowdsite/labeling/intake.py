@@ -1,0 +1,158 @@
+"""Storing items, and answers that were collected elsewhere. Both are safe to repeat."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.utils import timezone
+
+from aggregation import policy
+from crowdsite.common.codes import new_key
+from crowdsite.common.db import execute_many, insert_many, marks, query, stamp, writing
+from crowdsite.labeling.leases import lapse
+from crowdsite.labeling.models import Lease, Purpose
+from crowdsite.labeling.queue import lock_queue, reconsider, take_tickets
+from crowdsite.projects.models import Member, Outcome, Project
+
+CONTENT = ("text", "image_url", "original", "picture", "thumbnail", "checksum")
+
+
+@dataclass(frozen=True)
+class NewItem:
+    """The caller has checked the text and lengths. With no content, it only anchors imported answers."""
+
+    ref: str
+    text: str = ""
+    image_url: str = ""
+    original: str = ""
+    picture: str = ""
+    thumbnail: str = ""
+    checksum: str = ""
+    extra: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def has_content(self) -> bool:
+        return bool(self.text or self.image_url or self.picture)
+
+    def cells(self) -> list[str]:
+        return [*(getattr(self, name) for name in CONTENT), json.dumps(self.extra)]
+
+
+@dataclass(frozen=True)
+class NewAnswer:
+    item_id: int
+    member_id: int
+    options: list[int]  # sorted
+    offer_id: int | None = None
+    at: datetime | None = None
+
+
+def add_items(*, project: Project, items: Sequence[NewItem]) -> list[NewItem]:
+    """Stores one chunk, and returns the items that were passed over because their ref is taken.
+
+    An item that so far had only imported answers gains its content.
+    """
+    with writing():
+        queue = lock_queue(project.pk)
+        fewest = Project.objects.values_list("min_answers", flat=True).get(pk=project.pk)
+        present = _present(project, [item.ref for item in items])
+        new: dict[str, NewItem] = {}
+        filled, passed_over = {}, []
+        for item in items:
+            pk, has_content = present.get(item.ref, (None, False))
+            if pk is None and item.ref not in new:
+                new[item.ref] = item
+            elif pk is not None and item.has_content and not has_content and pk not in filled:
+                filled[pk] = item
+            else:
+                passed_over.append(item)
+        first = take_tickets(queue, len(new), [policy.FRESH_LANE])
+        queue.size += len(new)
+        queue.save(update_fields=["size"])
+        blank = {"project_id": project.pk, "lane": policy.FRESH_LANE, "withdrawn": False}
+        blank |= dict.fromkeys(["answered", "leased", "version", "fitted_version"], 0)
+        insert_many(
+            "projects_item",
+            [*blank, "key", "ref", "ticket", "wanted", "outcome", *CONTENT, "extra"],
+            (
+                [*blank.values(), new_key(), item.ref, first + place]
+                + ([fewest, Outcome.OPEN.value] if item.has_content else [0, Outcome.ABSENT.value])
+                + item.cells()
+                for place, item in enumerate(new.values())
+            ),
+        )
+        assignments = ", ".join(f"{name} = %s" for name in [*CONTENT, "extra"])
+        execute_many(
+            f"UPDATE projects_item SET {assignments} WHERE id = %s",
+            ([*item.cells(), pk] for pk, item in filled.items()),
+        )
+        reconsider(project, filled)
+    return passed_over
+
+
+def member_ids(*, project: Project, names: Iterable[str]) -> dict[str, int]:
+    """For one chunk of workers' names. Those who are new become members without an account."""
+    wanted = set(names)
+    with writing():
+        members = project.members.filter(name__in=wanted)
+        missing = wanted - set(members.values_list("name", flat=True))
+        new = [Member(project=project, name=name) for name in sorted(missing)]
+        Member.objects.bulk_create(new, ignore_conflicts=True)
+        return dict(members.values_list("name", "pk"))
+
+
+def add_answers(*, project: Project, answers: Sequence[NewAnswer]) -> list[NewAnswer]:
+    """Stores one chunk, and returns the answers passed over because that worker has answered that item."""
+    if not answers:
+        return []
+    members = sorted({answer.member_id for answer in answers})
+    item_ids = sorted({answer.item_id for answer in answers})
+    with writing():
+        list(Member.objects.filter(pk__in=members).select_for_update(no_key=True).order_by("pk").values("pk"))
+        queue = lock_queue(project.pk)
+        sql = f"SELECT item_id, member_id FROM labeling_answer WHERE item_id IN ({marks(item_ids)})"
+        taken = set(query(sql, *item_ids))
+        new, repeats = [], []
+        for answer in answers:
+            pair = (answer.item_id, answer.member_id)
+            (repeats if pair in taken else new).append(answer)
+            taken.add(pair)
+        now = stamp(timezone.now())
+        common = {"project_id": project.pk, "purpose": Purpose.WORK.value, "extra": False, "imported": True}
+        insert_many(
+            "labeling_answer",
+            ["item_id", "member_id", "options", "offer_id", "created_at", *common],
+            (
+                (
+                    a.item_id,
+                    a.member_id,
+                    str(a.options),
+                    a.offer_id,
+                    stamp(a.at) if a.at else now,
+                    *common.values(),
+                )
+                for a in new
+            ),
+        )
+        execute_many(
+            "UPDATE projects_member SET answered = answered + %s WHERE id = %s",
+            ((count, pk) for pk, count in Counter(answer.member_id for answer in new).items()),
+        )
+        leased = Lease.objects.filter(project=project, held=True).values_list("pk", "item", "member")
+        lapse(queue, Lease.objects.filter(pk__in=[pk for pk, *pair in leased if tuple(pair) in taken]))
+        reconsider(project, sorted({answer.item_id for answer in new}), recount=True)
+    return repeats
+
+
+def _present(project: Project, refs: list[str]) -> dict[str, tuple[int, bool]]:
+    if not refs:
+        return {}
+    rows = query(
+        "SELECT ref, id, text <> '' OR image_url <> '' OR picture <> '' FROM projects_item"
+        f" WHERE project_id = %s AND ref IN ({marks(refs)})",
+        project.pk,
+        *refs,
+    )
+    return {ref: (pk, has_content) for ref, pk, has_content in rows}

@@ -1,0 +1,63 @@
+"""How far a project has come, from live counts."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
+from django.db.models.functions import Coalesce
+
+from crowdsite.labeling.models import Answer
+from crowdsite.projects.models import Member, MemberRole, Outcome, Project
+
+# Managers can label too, but count as workers only once they have.
+ABLE = Q(user__isnull=False, removed=False, excluded=False, pause_reason="") & (
+    Q(role=MemberRole.WORKER) | Q(earned__gt=0)
+)
+
+
+@dataclass(frozen=True)
+class Progress:
+    items: int
+    outcomes: dict[str, int]  # items by `Outcome`, with every value present
+    answers: int  # as many as the export holds
+    spent: int  # given on this site, gold and excluded answers too
+    workers: int  # who have answered
+    able_workers: int  # who could answer now
+
+    @property
+    def open(self) -> int:
+        return self.outcomes[Outcome.OPEN]
+
+    @property
+    def finished(self) -> int:
+        return self.items - self.open
+
+    @property
+    def share_finished(self) -> float:
+        return self.finished / self.items if self.items else 0.0
+
+
+def progress_of(project: Project) -> Progress:
+    counts = dict(project.items.values_list("outcome").annotate(count=Count("*")).order_by())
+    totals = project.members.aggregate(
+        answers_=Sum("answered", filter=Q(excluded=False), default=0),
+        spent=Sum("earned", default=0),
+        workers=Count("pk", filter=Q(answered__gt=0, excluded=False)),
+        able_workers=Count("pk", filter=ABLE),
+    )
+    outcomes = {outcome: counts.get(outcome, 0) for outcome in Outcome.values}
+    return Progress(sum(counts.values()), outcomes, totals.pop("answers_"), **totals)
+
+
+def lacks_workers(project: Project, progress: Progress) -> bool:
+    """Whether some open item wants more answers than the able workers have left to give it."""
+    if not progress.open or progress.able_workers >= project.max_answers:
+        return False
+    able = Member.objects.filter(ABLE, project=project)
+    given = Answer.objects.filter(item=OuterRef("pk"), member__in=list(able.values_list("pk", flat=True)))
+    count = Coalesce(Subquery(given.values("item").annotate(count=Count("*")).values("count")), 0)
+    items = project.items.filter(outcome=Outcome.OPEN, wanted__gt=progress.able_workers)
+    return (
+        items.alias(given=count)
+        .filter(wanted__gt=F("answered") + progress.able_workers - F("given"))
+        .exists()
+    )

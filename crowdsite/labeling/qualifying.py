@@ -1,0 +1,65 @@
+"""The training round and the entry test, which come before a worker's real items."""
+
+from statistics import fmean
+
+from aggregation import policy
+from crowdsite.labeling.choosing import find_gold
+from crowdsite.labeling.desk import Desk
+from crowdsite.labeling.leases import Card
+from crowdsite.labeling.models import Purpose
+from crowdsite.labeling.workers import pause
+from crowdsite.projects.models import Member, Project, Truth
+from crowdsite.projects.schema import schema_of
+
+
+def next_exercise(desk: Desk, hand: list[Card]) -> tuple[int, str] | None:
+    """The next training or test item and its purpose. Moves the worker on once a stage is finished."""
+    member = desk.member
+    if member.stage == Member.Stage.TRAINING:
+        if item_id := find_gold(member, Truth.Use.TRAINING):
+            return item_id, Purpose.TRAINING
+        if hand:
+            return None
+        _enter(member, Member.Stage.TEST)
+    # A skipped test item counts as taken, and wrong: else one could skip to the easy ones.
+    skipped = member.skips.filter(item__truth__use=Truth.Use.GOLD).count()
+    taken = member.answers.filter(purpose=Purpose.TEST).count() + skipped + len(hand)
+    if taken < desk.project.entry_test_size and (item_id := find_gold(member, Truth.Use.GOLD)):
+        return item_id, Purpose.TEST
+    if not hand:
+        _mark_test(desk.project, member, skipped)
+    return None
+
+
+def score(project: Project, given: list[int], right: list[int]) -> float:
+    schema = schema_of(project)
+    return policy.score_answer(
+        project.kind, schema.names(schema.main, given), schema.names(schema.main, right)
+    )
+
+
+def feedback(project: Project, item_id: int, given: list[int]) -> dict[str, object] | None:
+    truth = Truth.objects.filter(item=item_id, use=Truth.Use.TRAINING).first()
+    if truth is None:
+        return None
+    return {
+        "correct": score(project, given, truth.options) == 1,
+        "values": schema_of(project).values(truth.options),
+        "options": truth.options,
+        "explanation": truth.explanation,
+    }
+
+
+def _mark_test(project: Project, member: Member, skipped: int) -> None:
+    answers = member.answers.filter(purpose=Purpose.TEST, item__truth__isnull=False)
+    scores = [score(project, *pair) for pair in answers.values_list("options", "item__truth__options")]
+    scores += [0.0] * skipped
+    _enter(member, Member.Stage.WORKING)
+    if project.entry_test_size and scores and round(fmean(scores), 9) < project.pass_mark:
+        reason = f"Scored {fmean(scores):.0%} on the entry test, where {project.pass_mark:.0%} is needed."
+        pause(member=member, reason=reason, by=None)
+
+
+def _enter(member: Member, stage: str) -> None:
+    member.stage = stage
+    member.save(update_fields=["stage"])

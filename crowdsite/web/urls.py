@@ -1,0 +1,14 @@
+from django.urls import include, path
+
+AREAS = [
+    "work.urls",
+    "media",
+    "account.urls",
+    "manage.urls",
+    "data.urls",
+    "quality.urls",
+    "review.urls",
+    "site.urls",
+]
+
+urlpatterns = [path("", include(f"crowdsite.web.{area}")) for area in AREAS]
