@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from crowdsite.web.quality import overview
+
+urlpatterns = [path("projects/<int:project_id>/", overview.overview, name="overview")]
