@@ -27,6 +27,7 @@ INSTALLED_APPS = [
     "django.forms",
     "django_htmx",
     "rest_framework",
+    "crowdsite.common",
     "crowdsite.accounts",
     "crowdsite.projects",
     "crowdsite.labeling",

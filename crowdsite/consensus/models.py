@@ -155,11 +155,11 @@ class AuditCheck(models.Model):
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="audit_checks")
     item = models.OneToOneField(Item, models.CASCADE, related_name="audit_check")
-    # Both are null until the verdict is given. The prediction is the result at that moment.
+    # These are null until the verdict is given. The prediction is the result at that moment.
     options = models.JSONField(null=True, blank=True)
     predicted = models.JSONField(null=True, blank=True)
     confidence = models.FloatField(null=True, blank=True)
-    score = models.FloatField(null=True, blank=True)
+    judged_at = models.DateTimeField(null=True, blank=True)
     author = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 

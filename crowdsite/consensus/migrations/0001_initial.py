@@ -29,7 +29,7 @@ class Migration(migrations.Migration):
                 ("options", models.JSONField(blank=True, null=True)),
                 ("predicted", models.JSONField(blank=True, null=True)),
                 ("confidence", models.FloatField(blank=True, null=True)),
-                ("score", models.FloatField(blank=True, null=True)),
+                ("judged_at", models.DateTimeField(blank=True, null=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "author",
