@@ -87,6 +87,7 @@ class OneTimeLink(models.Model):
 
 class SignInLink(OneTimeLink):
     user = models.ForeignKey(User, models.CASCADE, related_name="sign_in_links")
+    resets_password = models.BooleanField(default=False, help_text="Asks for a new password first.")
 
     def __str__(self) -> str:
         return f"Sign-in link {self.pk}"
@@ -118,3 +119,17 @@ class LogEntry(models.Model):
 
     def __str__(self) -> str:
         return self.action
+
+
+class Attempts(models.Model):
+    """How often one visitor has tried one thing, within a window of time."""
+
+    key = models.CharField(max_length=64, primary_key=True)  # a keyed hash: no address or name is kept
+    count = models.PositiveIntegerField(default=0)
+    until = models.DateTimeField(db_index=True)
+
+    class Meta:
+        verbose_name_plural = "attempts"
+
+    def __str__(self) -> str:
+        return f"{self.count} attempts"
