@@ -101,6 +101,9 @@ def add(parts: list[Arrays]) -> Arrays:
         if name + KEYS not in holders[0]:
             total[name] = np.asarray(sum(part[name] for part in holders))
             continue
+        if all(np.array_equal(part[name + KEYS], holders[0][name + KEYS]) for part in holders[1:]):
+            total[name + KEYS], total[name] = holders[0][name + KEYS], sum(part[name] for part in holders)
+            continue
         keys = np.concatenate([part[name + KEYS] for part in holders])
         # A stable sort merges runs that are already sorted in linear time.
         order = np.argsort(keys, kind="stable")

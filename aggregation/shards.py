@@ -53,6 +53,7 @@ class Shard:
         self.item, self.worker, self.known = arrays["item"], arrays["worker"], arrays["known"]
         self.items = len(self.known)
         self.offer = arrays.get("offer")
+        self.online = "online" in arrays
 
     def __len__(self) -> int:
         return len(self.item)
@@ -75,6 +76,18 @@ class Shard:
         return first_codes(self.ticked)
 
     @cached_property
+    def true_label(self) -> np.ndarray:
+        """Each item's given category, or -1."""
+        return first_codes(self.truth)
+
+    @cached_property
+    def heard(self) -> np.ndarray:
+        """Per item: whether an answer gives it a label, or its truth is given."""
+        flags = self.known.copy()
+        flags[self.item[self.label >= 0]] = True
+        return flags
+
+    @cached_property
     def by_item(self) -> csr_array:
         """Items × answers: its product with an array sums that array's rows by item."""
         return grouping(self.item, self.items)
@@ -94,6 +107,21 @@ class Shard:
     def earlier(self, name: str) -> np.ndarray | int:
         """In online learning, what earlier batches left for these items under one of `Model.accumulated`."""
         return self.arrays.get(EARLIER + name, 0)
+
+    def accumulate(self, name: str, sums: np.ndarray) -> Arrays:
+        """In online learning, adds earlier batches' `sums` in place and returns a copy to keep."""
+        if not self.online:
+            return {}
+        sums += self.earlier(name)
+        return {name: sums.copy()}
+
+    def apart(self) -> "Shard":
+        """The same answers, each on an unknown item of its own."""
+        size = len(self)
+        arrays = {name: np.full(size, -1) for name in self.arrays if name.endswith(".known")}
+        arrays |= {"item": np.arange(size, dtype=np.int32), "known": np.zeros(size, bool)}
+        arrays |= _pack("truth", csr_array((size, self.labels), dtype=bool), slice(0, size))
+        return Shard(self.arrays | arrays, self.labels)
 
     def clamp(self, posterior: np.ndarray) -> Arrays:
         """Puts the truth into the known items' rows. "unclamped" keeps what stood in those rows."""

@@ -1,0 +1,142 @@
+"""One categorical question's answers in a shard, as sparse matrices that are built once for all passes."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from aggregation.arrays import Floats, distinct
+from aggregation.shards import Shard
+
+
+class Ballots:
+    """An entry is an (item, option) pair that someone voted for. Entries are sorted by item."""
+
+    def __init__(self, shard: Shard, question: str, workers: int, options: int) -> None:
+        self.shard, self.workers, self.options = shard, workers, options
+        self.item, self.worker = shard.item, shard.worker
+        self.value = shard.label if question == "label" else shard.arrays[question]
+        if not (given := self.value >= 0).all():
+            self.item, self.worker, self.value = self.item[given], self.worker[given], self.value[given]
+        self.shape = shard.items, options
+        self.per_item = np.bincount(self.item, minlength=shard.items)
+        self.starts = np.concatenate([[0], np.cumsum(self.per_item)]).astype(np.int32)
+        # In online learning, the votes of earlier batches have entries too.
+        self._earlier = np.ravel(shard.earlier(f"{question}.votes"))
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """Each answer's flat position in an items × options array."""
+        return self.item.astype(np.int64) * self.options + self.value
+
+    @cached_property
+    def per_worker(self) -> Floats:
+        return np.bincount(self.worker, minlength=self.workers).astype(np.float64)
+
+    def at_answers(self, values: Floats) -> Floats:
+        return values.ravel()[self.places]
+
+    def sum_by_worker(self, values: Floats) -> Floats:
+        return np.bincount(self.worker, values, self.workers).astype(np.float64)
+
+    def weighted_votes(self, weights: Floats) -> Floats:
+        """Items × options, from a weight for each answer."""
+        sums = np.bincount(self.places, weights, self.shape[0] * self.options)
+        return sums.astype(np.float64, copy=False).reshape(self.shape)
+
+    @cached_property
+    def _entries(self) -> tuple[np.ndarray, np.ndarray]:
+        places = np.concatenate([self.places, np.flatnonzero(self._earlier)])
+        entries, entry = distinct(places, self.shape[0] * self.options)
+        return entries, entry[: len(self.item)]
+
+    @property
+    def entries(self) -> np.ndarray:
+        """Flat positions in an items × options array."""
+        return self._entries[0]
+
+    @cached_property
+    def entry_item(self) -> np.ndarray:
+        return self.entries // max(self.options, 1)
+
+    @cached_property
+    def voters(self) -> csr_array:
+        """Entries × workers."""
+        places = self._entries[1], self.worker
+        return csr_array((np.ones(len(self.item)), places), (len(self.entries), self.workers))
+
+    @cached_property
+    def own_votes(self) -> Floats:
+        """Per entry, without earlier batches."""
+        return np.bincount(self._entries[1], minlength=len(self.entries)).astype(np.float64)
+
+    @cached_property
+    def votes(self) -> Floats:
+        return self.own_votes + self._earlier[self.entries] if self._earlier.any() else self.own_votes
+
+    @cached_property
+    def heard(self) -> Floats:
+        """Per item, its votes in all batches."""
+        return self.sum_by_item(self.votes)
+
+    @cached_property
+    def vote_shares(self) -> Floats:
+        return self.shares(self.votes)
+
+    def sum_by_item(self, values: Floats) -> Floats:
+        return np.bincount(self.entry_item, values, self.shape[0]).astype(np.float64, copy=False)
+
+    def shares(self, values: Floats) -> Floats:
+        """Values per entry, as shares of their item's sum."""
+        return values / self.sum_by_item(values)[self.entry_item]
+
+    def dense(self, values: Floats, dtype: type = np.float64) -> Floats:
+        """Values per entry, as items × options."""
+        spread: Floats = np.zeros(self.shape, dtype)
+        spread.ravel()[self.entries] = values
+        return spread
+
+
+class Confusions:
+    """The (worker, given, true) triples of a shard, whose flat positions are `keys`.
+
+    With `complete`, every option can be the true one. Otherwise only those that someone voted for on
+    the item can, so that the triples grow with the answers and not with the square of the options.
+    """
+
+    def __init__(self, ballots: Ballots, complete: bool) -> None:
+        self.ballots, self.complete, options = ballots, complete, ballots.options
+        cell, limit = ballots.worker.astype(np.int64) * options + ballots.value, ballots.workers * options
+        if complete:
+            # Shards that hold every cell have the same keys, which add up without a merge.
+            cells, cell = (np.arange(limit), cell) if limit <= len(cell) // 4 else distinct(cell, limit)
+            self.keys = (cells[:, None] * options + np.arange(options)).ravel()
+            columns, starts, shape = cell, ballots.starts, (ballots.shape[0], len(cells))
+        else:
+            lengths = ballots.per_item[ballots.entry_item]
+            starts = np.concatenate([[0], np.cumsum(lengths)])
+            answer = np.arange(starts[-1]) + np.repeat(
+                ballots.starts[ballots.entry_item] - starts[:-1], lengths
+            )
+            triples = cell[answer] * options + np.repeat(ballots.entries % options, lengths)
+            self.keys, columns = distinct(triples, limit * options)
+            shape = len(lengths), len(self.keys)
+        indices = columns.astype(np.int32), starts.astype(np.int32)
+        self._links = csr_array((np.ones(len(columns)), *indices), shape)
+        self._links_back = self._links.T
+        self.worker, self.given, self.true = unravel(self.keys, options)
+        self.row = self.worker * options + self.true
+
+    def count(self, truth: Floats) -> Floats:
+        """Per triple, its expected count when items × options has these chances."""
+        return (self._links_back @ (truth if self.complete else truth.ravel()[self.ballots.entries])).ravel()
+
+    def total(self, values: Floats) -> Floats:
+        """The sum of the answers' values per triple: items × options if complete, else per entry."""
+        return self._links @ (values.reshape(-1, self.ballots.options) if self.complete else values)
+
+
+def unravel(keys: np.ndarray, options: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    cell = keys // options
+    worker = cell // options
+    return worker, cell - worker * options, keys - cell * options

@@ -1,0 +1,97 @@
+"""GLAF's model of how workers answer one categorical question.
+
+A worker's row of confusions shrinks toward their own accuracy on the diagonal, adjusted for how hard
+the true option is for everyone, and toward the whole crowd's confusions off it.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from aggregation.arrays import KEYS, Arrays, Floats, look_up, normalize
+from aggregation.models.ballots import Ballots, Confusions, unravel
+from aggregation.models.base import Axes
+from aggregation.shards import Shard
+
+# Up to this many options, each worker's whole confusion matrix is counted.
+COMPLETE = 12
+# The weights of the priors, in answers. A row's prior also weighs one answer for each option.
+ROW_PRIOR, WORKER_PRIOR, CROWD_PRIOR = 2, 3, 10
+# Before anything is known, a worker knows this share of the answers and guesses the rest.
+USUAL_SKILL = 0.6
+
+
+class WorkerModel:
+    """Its statistics and parameters are named after the question: "label", "feature0" and so on."""
+
+    def __init__(self, question: str, workers: int, options: int) -> None:
+        self.question, self.workers, self.options = question, workers, options
+        self.axes: Axes = {
+            f"{question}.confusions": ("worker", question, question),
+            f"{question}.answers": ("worker",),
+        }
+
+    def prepare(self, shard: Shard) -> Confusions:
+        ballots = Ballots(shard, self.question, self.workers, self.options)
+        return Confusions(ballots, self.options <= COMPLETE)
+
+    def count(self, triples: Confusions, truth: Floats, checkable: Floats) -> Arrays:
+        """`truth` is zero on the items that are not `checkable`."""
+        ballots, name = triples.ballots, self.question
+        return {
+            f"{name}.confusions": triples.count(truth),
+            f"{name}.confusions{KEYS}": triples.keys,
+            f"{name}.answers": ballots.voters.T @ checkable[ballots.entry_item],
+        }
+
+    def update(self, statistics: Arrays) -> Arrays:
+        name, options = self.question, self.options
+        counts, keys = statistics[f"{name}.confusions"], statistics[f"{name}.confusions{KEYS}"]
+        worker, given, true = unravel(keys, options)
+        crowd = (
+            np.bincount(true * options + given, counts, options**2).reshape(options, options).astype(float)
+        )
+        right, answers = (
+            np.bincount(worker, counts * (given == true), self.workers),
+            statistics[f"{name}.answers"],
+        )
+        # Never quite 1, even with one option.
+        usual = USUAL_SKILL + (1 - USUAL_SKILL) / max(options, 2)
+        mean = (right.sum() + CROWD_PRIOR * usual) / (answers.sum() + CROWD_PRIOR)
+        listed = (right.sum() + CROWD_PRIOR * usual) / (counts.sum() + CROWD_PRIOR)
+        by_option = (crowd.diagonal() + CROWD_PRIOR * listed) / (crowd.sum(axis=1) + CROWD_PRIOR)
+        crowd += max(2, options / 2) / max(options - 1, 1)
+        np.fill_diagonal(crowd, 0)
+        return {
+            f"{name}.confusions": counts,
+            f"{name}.confusions{KEYS}": keys,
+            f"{name}.met": np.bincount(worker * options + true, counts, self.workers * options),
+            f"{name}.accuracy": (right + WORKER_PRIOR * mean) / (answers + WORKER_PRIOR),
+            f"{name}.ease": _odds(by_option) / _odds(listed),
+            f"{name}.mistakes": normalize(crowd),
+        }
+
+    def scores(self, triples: Confusions, parameters: Arrays, dtype: type = np.float64) -> Floats:
+        """Items × options: the log-likelihood of an item's answers, up to a constant for each item."""
+        name, ballots = self.question, triples.ballots
+        accuracy, ease, mistakes = (parameters[f"{name}.{part}"] for part in ("accuracy", "ease", "mistakes"))
+        counts = look_up(
+            parameters[f"{name}.confusions{KEYS}"], parameters[f"{name}.confusions"], triples.keys
+        )
+        odds = _odds(accuracy)[triples.worker] * ease[triples.true]
+        prior = np.where(triples.given == triples.true, odds, mistakes[triples.true, triples.given]) / (
+            1 + odds
+        )
+        weight = ROW_PRIOR + self.options
+        chances = (counts + weight * prior) / (parameters[f"{name}.met"][triples.row] + weight)
+        if triples.complete:
+            return triples.total(np.log(chances))
+        # An option that nobody voted for is scored by the crowd's confusions alone.
+        unvoted = np.log(mistakes / np.maximum(ease, 1)[:, None]).T.astype(dtype, order="C")
+        places = ballots.entry_item, ballots.entries % self.options
+        scores = csr_array((ballots.own_votes.astype(dtype), places), ballots.shape) @ unvoted
+        scores.ravel()[ballots.entries] = triples.total(np.log(chances / (1 - accuracy[triples.worker])))
+        return scores
+
+
+def _odds(chance: Floats) -> Floats:
+    return chance / (1 - chance)
