@@ -19,7 +19,7 @@ def clean(text: str) -> str:
 
 def fold(text: str) -> str:
     """The form in which headers and labels compare."""
-    return clean(clean(text).casefold())
+    return clean(clean(text).casefold()).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def join_labels(labels: Iterable[str]) -> str:

@@ -36,13 +36,10 @@ CONTINUED_SHEET = "Continued {}"
 
 def csv_chunks(header: Sequence[str], rows: Rows, separator: str = ",") -> Iterator[bytes]:
     for batch in chain([[header]], _batches(rows, BATCH_ROWS)):
-        spelled = _CsvSpelling()
-        cells = [[spelled[c] if type(c) is str else spelled.other(c) for c in row] for row in batch]
-        text = io.StringIO()
+        columns = [_csv_column(column) for column in zip(*batch, strict=True)]
+        text = _csv_text(columns, separator, "\n")
         # Before Python 3.13 a carriage return in a cell is quoted only if the line ending has one.
-        ending = "\r\n" if any("\r" in cell for cell in spelled.values()) else "\n"
-        csv.writer(text, delimiter=separator, lineterminator=ending).writerows(cells)
-        yield text.getvalue().encode()
+        yield (_csv_text(columns, separator, "\r\n") if "\r" in text else text).encode()
 
 
 def tsv_chunks(header: Sequence[str], rows: Rows) -> Iterator[bytes]:
@@ -202,18 +199,17 @@ def _flat(cell: Any) -> Any:
     return json.dumps(cell, ensure_ascii=False) if isinstance(cell, list | tuple | dict) else cell
 
 
-class _CsvSpelling(dict[Any, str]):
-    """Guards each distinct text or label set once."""
+def _csv_column(cells: Sequence[Any]) -> Sequence[Any]:
+    if not set(map(type, cells)) <= {str, tuple, type(None)}:
+        return [guard_formula(cell) if isinstance(cell, str) else cell for cell in map(_flat, cells)]
+    spelled = {cell: guard_formula(cell if type(cell) is str else _flat(cell) or "") for cell in set(cells)}
+    return list(map(spelled.__getitem__, cells))
 
-    def __missing__(self, cell: str | tuple[str, ...]) -> str:
-        self[cell] = spelled = guard_formula(_flat(cell))
-        return spelled
 
-    def other(self, cell: Any) -> Any:
-        if type(cell) is tuple:
-            return self[cell]
-        cell = _flat(cell)
-        return self[cell] if isinstance(cell, str) else cell
+def _csv_text(columns: Sequence[Sequence[Any]], separator: str, ending: str) -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator=ending).writerows(zip(*columns, strict=True))
+    return text.getvalue()
 
 
 def _add_sheet(book: Any, header: Sequence[str]) -> Any:

@@ -65,7 +65,7 @@ def labels_of(cell: Any, split: Splitter = split_labels) -> tuple[str, ...]:
             return labels_of([label for label, ticked in cell.items() if ticked])
         if len(cell) != 1 or not cell.keys() & {"choices", "labels"}:
             raise BadCell("an object stands where labels belong")
-        return labels_of(*cell.values(), split=split)
+        return labels_of(cell.get("choices", cell.get("labels")), split)
     if isinstance(cell, COLLECTIONS):
         return tuple(sorted(set(map(text_of, cell)) - {""}))
     text = text_of(cell)

@@ -1,6 +1,6 @@
 """A whole table as Answers, sorted by item and worker so that the order of its rows leaves no trace."""
 
-from itertools import chain
+from itertools import chain, compress
 from operator import eq
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from aggregation.answers import Answers, Codes, Feature
 from aggregation.reading.layout import Layout
-from aggregation.reading.parsing import Spellings, parse, text_order
+from aggregation.reading.parsing import Spellings, is_in_order, parse, text_order
 from aggregation.reading.repeats import Positions, earliest
 from aggregation.reading.report import Report
 from aggregation.reading.tables.base import Column
@@ -20,13 +20,15 @@ def code_answers(layout: Layout, report: Report) -> Answers:
     if not parsed.kept.any():
         raise report.no_answers()
     kept = None if parsed.kept.all() else np.flatnonzero(parsed.kept)
-    items, item = _ids(_take(parsed.item, kept))
-    workers, worker = _ids(_take(parsed.worker, kept))
+    items, item = _ids(parsed.item, kept)
+    workers, worker = _ids(parsed.worker, kept)
 
     def time_cells(rows: Positions) -> list[object]:
         return layout.table.cells(layout.time or 0, rows if kept is None else kept[rows])
 
-    keys = item.astype(np.int64) * len(workers) + worker
+    keys = item.astype(np.int64)
+    keys *= len(workers)
+    keys += worker
     first = earliest(keys, None if layout.time is None else time_cells, layout.clock)
     report.repeats = len(keys) - len(first)
     rows = first if kept is None else kept[first]
@@ -42,36 +44,46 @@ def code_answers(layout: Layout, report: Report) -> Answers:
     columns = zip(layout.features, parsed.features, strict=True)
     features = tuple(_feature(name, _take(column, rows), report) for name, column in columns)
     return Answers(
-        layout.kind, items, workers, labels, item[first], worker[first], ticked, features, offers, offer
+        layout.kind,
+        items,
+        workers,
+        labels,
+        item.take(first),
+        worker.take(first),
+        ticked,
+        features,
+        offers,
+        offer,
     )
 
 
-def _take(column: Column, rows: Positions | None) -> Column:
-    return column if rows is None else Column(column.codes[rows], column.values)
+def _take(column: Column, rows: Positions) -> Column:
+    return Column(column.codes.take(rows), column.values)
 
 
-def _ids(column: Column) -> tuple[list[str], Codes]:
-    """The distinct ids in order, and each row's position there."""
-    values = column.values
+def _ids(column: Column, kept: Positions | None) -> tuple[list[str], Codes]:
+    """The distinct ids of the rows that are kept, in order, and each row's position there."""
+    codes, values = column
+    if kept is not None:
+        used = np.bincount(codes[kept], minlength=len(values)) > 0
+        codes = (np.cumsum(used) - 1)[codes[kept]]
+        values = values[used] if isinstance(values, np.ndarray) else list(compress(values, used.tolist()))
+    new = np.ones(len(values), bool)
     if isinstance(values, np.ndarray) and values.min() >= 0:
         order = np.argsort(values)
-        names = list(map(str, values[order].tolist()))
+        names = list(map(repr, values[order].tolist()))
     else:
-        texts = list(map(str, values.tolist())) if isinstance(values, np.ndarray) else values
-        # A missing id, which no row that is kept has, must not decide how the others sort.
-        order = np.array(text_order(texts if all(texts) else [text or "0" for text in texts]))
-        names = list(map(texts.__getitem__, order.tolist()))
-    used = np.zeros(len(values), bool)
-    used[column.codes] = True
-    if not used.all():
-        order, names = order[used[order]], [names[at] for at in np.flatnonzero(used[order]).tolist()]
-    new = np.ones(len(names), bool)
-    if not isinstance(values, np.ndarray) and any(map(eq, names, names[1:])):  # "a" and "a " are one id
-        new[1:] = ~np.fromiter(map(eq, names, names[1:]), bool)
-        names = [names[at] for at in np.flatnonzero(new).tolist()]
-    position = np.zeros(len(values), np.int32)
+        texts = list(map(repr, values.tolist())) if isinstance(values, np.ndarray) else values
+        if is_in_order(texts):
+            return texts, codes.astype(np.int32, copy=False)
+        ordered = text_order(texts)
+        order, names = np.fromiter(ordered, np.intp), list(map(texts.__getitem__, ordered))
+        if any(map(eq, names, names[1:])):  # "a" and "a " are one id
+            new[1:] = ~np.fromiter(map(eq, names, names[1:]), bool)
+            names = list(compress(names, new.tolist()))
+    position = np.empty(len(values), np.int32)
     position[order] = np.cumsum(new) - 1
-    return names, position[column.codes]
+    return names, position.take(codes)
 
 
 def _coded_sets(column: Column, positions: dict[str, int]) -> list[tuple[int, ...]]:
@@ -84,7 +96,7 @@ def _ticks(sets: list[tuple[int, ...]], codes: NDArray[np.integer], labels: int)
     indices = np.fromiter(chain.from_iterable(sets), np.int32)
     if (sizes == 1).all():
         starts = np.arange(len(codes) + 1, dtype=np.int32)
-        return csr_array((np.ones(len(codes), bool), indices[codes], starts), shape=(len(codes), labels))
+        return csr_array((np.ones(len(codes), bool), indices.take(codes), starts), shape=(len(codes), labels))
     starts = np.concatenate([[0], np.cumsum(sizes)]).astype(np.int32)
     return csr_array((np.ones(len(indices), bool), indices, starts), shape=(len(sets), labels))[codes]
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 from aggregation.reading.cells import BadCell, shown_text_of, text_of
@@ -61,7 +62,9 @@ class ItemFile(OpenedFile):
         """Every row, also one whose ref or content an earlier row has."""
         positions = self._positions()
         extras = _extra_columns(self.columns, positions)
-        for line, row in self.table.rows(self.report):
+        unnamed = [name for name, at in extras.items() if at in self.table.unnamed]
+        first: list[tuple[int, Row]] = [(1, self.columns)] if _has_no_header(self.table) else []
+        for line, row in chain(first, self.table.rows(self.report)):
             try:
                 ref, text, image = ("" if at is None else text_of(row[at]) for at in positions)
                 if image and not _ADDRESS.fullmatch(image):
@@ -71,9 +74,11 @@ class ItemFile(OpenedFile):
             except BadCell as error:
                 self.report.refuse(line, str(error))
                 continue
-            yield ItemRow(
-                line, ref, text, image, {name: shown_text_of(row[at]) for name, at in extras.items()}
-            )
+            extra = {name: shown_text_of(row[at]) for name, at in extras.items()}
+            for name in unnamed:
+                if not extra[name]:
+                    del extra[name]
+            yield ItemRow(line, ref, text, image, extra)
 
     def _positions(self) -> tuple[int | None, int | None, int | None]:
         table, choices = self.table, self._choices
@@ -103,7 +108,7 @@ def _content(table: Table, ref: int | None) -> tuple[int | None, int | None]:
     if text is not None or image is not None:
         return text, image
     ref = table.find(*REF_NAMES) if ref is None and len(table.columns) > 1 else ref
-    others = [at for at in range(len(table.columns)) if at != ref]
+    others = [at for at in range(len(table.columns)) if at != ref and at not in table.unnamed]
     if len(others) != 1:
         addresses = [table.columns[at] for at in others if _has_addresses(sample, at)]
         if addresses:
@@ -111,6 +116,12 @@ def _content(table: Table, ref: int | None) -> tuple[int | None, int | None]:
             raise Ambiguous(question, "image_url", table.columns, suggested=addresses)
         raise Ambiguous("Which column holds the text to label?", "text", table.columns)
     return (None, others[0]) if _has_addresses(sample, others[0]) else (others[0], None)
+
+
+def _has_no_header(table: Table) -> bool:
+    """Whether the table is a bare list, whose first line is an address or a sentence like the others."""
+    first = table.columns[0] if len(table.columns) == 1 and table.format in ("csv", "xlsx") else ""
+    return bool(_ADDRESS.fullmatch(first)) or len(first.split()) > 3 or first.endswith((".", "!", "?", "。"))
 
 
 def _has_addresses(sample: list[Row], at: int) -> bool:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import lt
 from typing import Any
 
 import numpy as np
@@ -137,6 +138,11 @@ class Spellings:
                 report.merged[kept] = sorted({*others, *report.merged.get(kept, ())})
         positions = {spelling: at for at, group in enumerate(ordered) for spelling in group}
         return [group[0] for group in ordered], positions
+
+
+def is_in_order(texts: list[str]) -> bool:
+    """Whether the texts are distinct and `text_order` would leave them as they are."""
+    return all(map(lt, texts, texts[1:])) and bool(texts[0]) and not all(map(str.isdecimal, texts))
 
 
 def text_order(texts: list[str]) -> list[int]:

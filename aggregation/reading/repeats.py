@@ -28,7 +28,7 @@ def earliest(keys: NDArray[np.int64], time_cells: TimeCells | None, clock: Clock
     `time_cells` is asked only about repeated rows, in ascending order, so most files' times are never parsed.
     """
     order = _stable_order(keys)
-    in_order = keys[order]
+    in_order = keys.take(order)
     first = np.ones(len(keys), bool)
     first[1:] = in_order[1:] != in_order[:-1]
     if first.all():

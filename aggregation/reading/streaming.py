@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from aggregation.reading.parsing import Parsed, Spellings, parse
 from aggregation.reading.repeats import Positions, earliest
 from aggregation.reading.report import Report
 from aggregation.reading.tables import open_table
-from aggregation.reading.tables.base import Coder, Column, Row
+from aggregation.reading.tables.base import Coder, Column, Row, cells_at
 from aggregation.reading.times import sure_time_of
 
 Progress = Callable[[float], object]
@@ -85,30 +86,23 @@ class AnswerFile(OpenedFile):
         names, layout = list(self.scan().features), self.layout
         main, *spelled = self._spelled
         for lines, rows, parsed in self._counting_batches():
-            at = np.flatnonzero(parsed.kept).tolist()
-            answers = _cells(_respelled(parsed.answer, main), at)
-            features = [_cells(_respelled(*pair), at) for pair in zip(parsed.features, spelled, strict=True)]
-            offers = _cells(_respelled(parsed.offered, main), at) if parsed.offered else [()] * len(at)
-            times = [None if layout.time is None else rows[row][layout.time] for row in at]
-            columns = (
-                at,
-                _cells(parsed.item, at),
-                _cells(parsed.worker, at),
-                answers,
-                offers,
-                times,
-                *features,
-            )
-            for row, item, worker, labels, offered, time, *values in zip(*columns, strict=True):
-                yield AnswerRow(
-                    lines[row],
-                    item,
-                    worker,
-                    labels,
-                    {name: value[0] for name, value in zip(names, values, strict=True) if value},
-                    tuple(sorted({*offered, *labels})) if offered else None,
-                    None if time is None else sure_time_of(time, layout.clock.month_first),
-                )
+            kept, flags = parsed.kept, parsed.kept.tolist()
+            answers = _cells(_respelled(parsed.answer, main), kept)
+            features: list[dict[str, str]] = [{} for _ in answers]
+            for name, column, spellings in zip(names, parsed.features, spelled, strict=True):
+                for found, value in zip(features, _cells(_respelled(column, spellings), kept), strict=True):
+                    if value:
+                        found[name] = value[0]
+            offers: list[Any] = [None] * len(answers)
+            if parsed.offered:
+                pairs = zip(_cells(_respelled(parsed.offered, main), kept), answers, strict=True)
+                offers = [tuple(sorted({*shown, *ticked})) if shown else None for shown, ticked in pairs]
+            times: list[datetime | None] = [None] * len(answers)
+            if layout.time is not None:
+                cells = compress(cells_at(rows, layout.time), flags)
+                times = [sure_time_of(cell, layout.clock.month_first) for cell in cells]
+            ids = _cells(parsed.item, kept), _cells(parsed.worker, kept)
+            yield from map(AnswerRow, compress(lines, flags), *ids, answers, features, offers, times)
 
     def _scan(self, on_progress: Progress) -> Contents:
         layout, report = self.layout, self.report
@@ -143,12 +137,12 @@ class AnswerFile(OpenedFile):
         labels, *options = (labels for labels, _ in settled)
         return Contents(layout.kind, answers, labels, dict(zip(layout.features, options, strict=True)))
 
-    def _batches(self, report: Report) -> Iterator[tuple[Sequence[int], list[Row], Parsed]]:
+    def _batches(self, report: Report) -> Iterator[tuple[Sequence[int], Sequence[Row], Parsed]]:
         for lines, rows in self.layout.table.batches(report):
-            columns = [Coder().add([row[at] for row in rows]).column() for at in self.layout.positions]
+            columns = [Coder().add_from(rows, at).column() for at in self.layout.positions]
             yield lines, rows, parse(self.layout, lines, columns, report)
 
-    def _counting_batches(self) -> Iterator[tuple[Sequence[int], list[Row], Parsed]]:
+    def _counting_batches(self) -> Iterator[tuple[Sequence[int], Sequence[Row], Parsed]]:
         start = 0
         for lines, rows, parsed in self._batches(Report(keep_going=True)):
             parsed.kept = self._counting[start : start + len(rows)]
@@ -182,5 +176,5 @@ def _respelled(column: Column, spelled: dict[str, str]) -> Column:
     return Column(column.codes, values)
 
 
-def _cells(column: Column, rows: list[int]) -> list[Any]:
+def _cells(column: Column, rows: NDArray[np.bool_]) -> list[Any]:
     return list(map(column.values.__getitem__, column.codes[rows].tolist()))

@@ -18,6 +18,7 @@ __all__ = ["Table", "open_table"]
 
 # Not every bracket: a title such as "[Draft] Answers" may stand above a CSV header.
 _JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*([\[\]{"]|null|$))')
+_TEXT_ABOVE_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(```|//|/\*|#).*\n\s*(\[\s*)?\{\s*"')
 
 
 def open_table(
@@ -73,4 +74,6 @@ def _open_file(source: Source, sheet: str | None, expected: Collection[str]) -> 
         raise InputError("The file is an old xls workbook, or has a password. Save it as xlsx or CSV.")
     if _JSON_START.match(start):
         return RecordsTable(source)
+    if _TEXT_ABOVE_JSON.match(start):
+        raise InputError("JSON cannot have a comment or a ``` line around it. Remove such lines.")
     return DelimitedTable(source, expected)

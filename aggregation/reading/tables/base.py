@@ -18,9 +18,32 @@ from aggregation.reading.report import Report
 from aggregation.text import fold, quoted
 
 Row = Sequence[Any]
-Batch = tuple[Sequence[int], list[Row]]  # line numbers, and rows as wide as the header
+Batch = tuple[Sequence[int], Sequence[Row]]  # line numbers, and rows as wide as the header
 
 BATCH_ROWS = 2_000
+
+
+class EvenRows(Sequence[Row]):
+    """Rows of text in one flat list, from which a column is a slice: no list is made for each row."""
+
+    def __init__(self, cells: list[str], width: int) -> None:
+        self.cells, self.width = cells, width
+
+    def __len__(self) -> int:
+        return len(self.cells) // self.width
+
+    def __getitem__(self, at: Any) -> Any:
+        start = range(0, len(self.cells), self.width)[at]
+        return self.cells[start : start + self.width]
+
+    def __iter__(self) -> Iterator[Row]:
+        return zip(*[iter(self.cells)] * self.width, strict=True)
+
+
+def cells_at(rows: Sequence[Row], position: int) -> list[Any]:
+    return (
+        rows.cells[position :: rows.width] if isinstance(rows, EvenRows) else [row[position] for row in rows]
+    )
 
 
 class Column(NamedTuple):
@@ -36,8 +59,11 @@ class Coder:
         self._objects: dict[int, Any] = {}
         self._parts = [np.empty(0, np.int32)]
 
-    def add(self, cells: Sequence[Any]) -> Self:
-        code = self._known.__getitem__ if set(map(type, cells)) <= {str, int} else self._code
+    def add_from(self, rows: Sequence[Row], position: int) -> Self:
+        return self.add(cells_at(rows, position), all_text=isinstance(rows, EvenRows))
+
+    def add(self, cells: Sequence[Any], all_text: bool = False) -> Self:
+        code = self._known.__getitem__ if all_text or set(map(type, cells)) <= {str, int} else self._code
         self._parts.append(np.fromiter(map(code, cells), np.int32, len(cells)))
         return self
 
@@ -61,7 +87,7 @@ class Coder:
 
 
 class Table:
-    """A header and rows. It can be read many times, one reading at a time."""
+    """A header and rows. It can be read many times."""
 
     format = ""
     unit = "row"
@@ -71,6 +97,7 @@ class Table:
         names = list(islice(columns, limits.COLUMNS + 1))
         check_width(len(names))
         self.columns = [shown_text_of(name) or f"column {at}" for at, name in enumerate(names, 1)]
+        self.unnamed = {at for at, name in enumerate(names) if not shown_text_of(name)}
         self.progress = 0.0  # of the current reading, from 0 to 1
         self.resources = ExitStack()
 
@@ -121,9 +148,12 @@ class Table:
         """Line numbers and whole columns."""
         coders, numbers = [Coder() for _ in positions], [np.empty(0, np.int32)]
         for lines, rows in self.batches(report):
-            numbers.append(np.fromiter(lines, np.int32, len(lines)))
+            is_run = isinstance(lines, range)
+            numbers.append(
+                np.arange(lines[0], lines[-1] + 1, dtype=np.int32) if is_run else np.array(lines, np.int32)
+            )
             for coder, at in zip(coders, positions, strict=True):
-                coder.add([row[at] for row in rows])
+                coder.add_from(rows, at)
         return np.concatenate(numbers), [coder.column() for coder in coders]  # type: ignore[return-value]
 
     def cells(self, position: int, rows: NDArray[np.intp]) -> list[Any]:

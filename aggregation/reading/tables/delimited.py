@@ -11,7 +11,7 @@ from aggregation.errors import InputError
 from aggregation.reading import limits
 from aggregation.reading.cells import shown_text_of
 from aggregation.reading.report import Report
-from aggregation.reading.tables.base import Batch, Row, Table
+from aggregation.reading.tables.base import Batch, EvenRows, Row, Table
 from aggregation.reading.tables.grid import TOP_ROWS, filled_width, find_header, known_names, squared
 from aggregation.reading.tables.source import Source, read_lines
 from aggregation.text import unguard_formula
@@ -31,15 +31,16 @@ class DelimitedTable(Table):
         self._source = source
         with source.text() as text:
             start = read_lines(text, 4 * BLOCK_CHARACTERS)
-        if "\0" in start[:1000]:
+        if start[:1000].count("\0") > 2:
             raise InputError("The file is not a table in UTF-8 CSV or TSV, xlsx, JSON or Parquet.")
         # Excel reads a first line such as "sep=;".
         hint = re.match(r'"?sep=([^\w"\r\n])"?[,;\t]*(?=[\r\n])', start, re.IGNORECASE)
         separators = hint[1] if hint else [mark for mark in SEPARATORS if mark in start] or ","
         guesses = [_guess(start[hint.end() if hint else 0 :], mark, expected) for mark in separators]
-        _, self._separator, self._header_line, header = max(guesses, key=lambda guess: guess[0])
+        _, self._separator, header_line, header = max(guesses, key=lambda guess: guess[0])
         if not header:
             raise InputError("The file is empty." if not start.strip(SEPARATORS + " \r\n") else _NO_HEADER)
+        self._lines_above_rows = header_line - 1 + _height(header)
         if len(header) == 1:
             self._separator = NO_SEPARATOR
         self._header = [shown_text_of(cell) for cell in header[: max(filled_width(header), limits.COLUMNS)]]
@@ -48,14 +49,12 @@ class DelimitedTable(Table):
 
     def _batches(self, report: Report) -> Iterator[Batch]:
         with self._source.text() as text:
-            for _ in range(self._header_line - 1):
+            for _ in range(self._lines_above_rows):
                 text.readline()
-            past_header = False
-            for lines, rows in _records(text, self._separator, self._header_line, report):
-                if not past_header:
-                    lines, rows, past_header = lines[1:], rows[1:], bool(rows)
+            first_line, width = self._lines_above_rows + 1, len(self._header)
+            for batch in _records(text, self._separator, first_line, report, width):
                 self.progress = self._source.share_read()
-                yield squared((lines, rows), self._header, report)
+                yield squared(batch, self._header, report)
 
 
 _NO_HEADER = "The file does not start with a header that can be read: look for a stray quote."
@@ -74,17 +73,23 @@ def _guess(start: str, separator: str, expected: Collection[str]) -> tuple[Any, 
     return (known_names(header, expected), len(header) > 1, fitting, len(header)), separator, line, header
 
 
-def _records(text: IO[str], separator: str, first_line: int, report: Report) -> Iterator[Batch]:
+def _records(
+    text: IO[str], separator: str, first_line: int, report: Report, width: int = 0
+) -> Iterator[Batch]:
     """Rows with the lines on which they start. After a row that cannot be read, the next line is tried."""
     unfinished = ""
     while True:
         fresh = read_lines(text, BLOCK_CHARACTERS + len(unfinished))
         block = unfinished + fresh
+        if even := _even_rows(block, separator, width):
+            yield range(first_line, first_line + len(even)), even
+            first_line += len(even)
+            continue
         lines, at, unfinished = io.StringIO(block, newline="").readlines(), 0, ""
         guarded = "'" in block
         while at < len(lines):
             rows, starts, error = _parse(lines, at, separator)
-            if error and _is_one_sloppy_row(lines[starts[-1]]):
+            if error and "end of data" not in error and _is_one_sloppy_row(lines[starts[-1]]):
                 rows.append(next(csv.reader([lines[starts[-1]]], delimiter=separator, skipinitialspace=True)))
                 starts, error = [*starts, starts[-1] + 1], ""
             if guarded:
@@ -115,9 +120,25 @@ def _parse(lines: list[str], at: int, separator: str) -> tuple[list[Row], Sequen
         error = str(caught)
     if not error and reader.line_num == len(rows):
         return rows, range(at, at + len(rows) + 1), error
-    texts = map(",".join, rows)
-    heights = (1 + text.count("\n") + text.count("\r") - text.count("\r\n") for text in texts)
-    return rows, list(accumulate(heights, initial=at)), error
+    return rows, list(accumulate(map(_height, rows), initial=at)), error
+
+
+def _height(row: Row) -> int:
+    text = ",".join(row)
+    return 1 + text.count("\n") + text.count("\r") - text.count("\r\n")
+
+
+def _even_rows(block: str, separator: str, width: int) -> EvenRows | None:
+    """Lines with no quotes and the right number of cells, as most large files have, need only splitting."""
+    block = block.replace("\r\n", "\n") if "\r" in block else block
+    if not width or len(block) > limits.CELL_CHARACTERS or any(mark in block for mark in "\"'\r"):
+        return None
+    lines = block.count("\n")
+    cells = block.replace("\n", f"{separator}\n{separator}").split(separator)
+    if cells.pop() or len(cells) != lines * (width + 1) or cells[width :: width + 1].count("\n") != lines:
+        return None
+    del cells[width :: width + 1]
+    return EvenRows(cells, width)
 
 
 def _is_one_sloppy_row(line: str) -> bool:

@@ -7,9 +7,11 @@ from typing import Any
 
 from aggregation.reading.cells import shown_text_of
 from aggregation.reading.report import Report
-from aggregation.reading.tables.base import Batch, Row, check_width, header_key
+from aggregation.reading.tables.base import Batch, EvenRows, Row, cells_at, check_width, header_key
 
 TOP_ROWS = 60
+# What ends a table that was copied from a chat or from Markdown.
+CODE_FENCE = "```"
 
 
 def is_blank(cell: Any) -> bool:
@@ -46,11 +48,12 @@ def squared(batch: Batch, header: Row, report: Report) -> Batch:
     """Rows as wide as the header, without empty rows and without the header's repeats in joined files."""
     lines, rows = batch
     width = len(header)
-    if set(map(len, rows)) == {width} and _plainly_filled(rows, header):
+    if (isinstance(rows, EvenRows) or set(map(len, rows)) == {width}) and _plainly_filled(rows, header):
         return batch
     kept_lines, kept = [], []
     for line, row in zip(lines, rows, strict=True):
-        if not (used := filled_width(row)):
+        used = filled_width(row)
+        if not used or (used == 1 and row[0] == CODE_FENCE):
             continue
         if used > width:
             cause = f"it has {used} cells and the header has {width}; quote a cell that holds the separator"
@@ -63,12 +66,12 @@ def squared(batch: Batch, header: Row, report: Report) -> Batch:
     return kept_lines, kept
 
 
-def _plainly_filled(rows: list[Row], header: Row) -> bool:
+def _plainly_filled(rows: Sequence[Row], header: Row) -> bool:
     try:
-        firsts = set(map(str.strip, map(itemgetter(0), rows)))
+        firsts = set(map(str.strip, cells_at(rows, 0)))
     except TypeError:
         return False
-    return firsts.isdisjoint(["", header[0], f"\ufeff{header[0]}"])
+    return firsts.isdisjoint(["", CODE_FENCE, header[0], f"\ufeff{header[0]}"])
 
 
 def _is_header(row: Row, header: Row) -> bool:

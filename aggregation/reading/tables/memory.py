@@ -38,7 +38,8 @@ class FrameTable(Table):
 
 def _factorized(series: Any) -> Column:
     try:
-        codes, values = series.factorize()
+        # The frame sorts its own texts several times faster than Python would.
+        codes, values = series.factorize(sort=series.dtype.name in ("str", "string"))
     except (TypeError, NotImplementedError):  # lists cannot be hashed
         return Coder().add(series.tolist()).column()
     if len(codes) and codes.min() < 0:

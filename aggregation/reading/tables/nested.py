@@ -29,7 +29,7 @@ class _Spread(Table):
     def _batches(self, report: Report) -> Iterator[Batch]:
         for lines, rows in self._table.batches(report):
             self.progress = self._table.progress
-            objects = (row[self._at] if isinstance(row[self._at], dict) else {} for row in rows)
+            objects: list[dict] = [row[self._at] if isinstance(row[self._at], dict) else {} for row in rows]
             pairs = zip(objects, rows, strict=True)
             yield (
                 lines,

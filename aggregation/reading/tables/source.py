@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, Any
 
 from aggregation.errors import InputError
 from aggregation.reading import limits
@@ -24,18 +24,27 @@ class Source:
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
-        self.file.seek(0)
         try:
-            yield io.TextIOWrapper(_Borrowed(self.file), encoding="utf-8-sig", newline="")
+            yield io.TextIOWrapper(io.BufferedReader(_View(self.file)), encoding="utf-8-sig", newline="")
         except UnicodeDecodeError:
             raise InputError('The file is not UTF-8 text. Save it as "CSV UTF-8" or as xlsx.') from None
 
 
-class _Borrowed(io.BytesIO):
-    """Lets a text wrapper read a file without closing it."""
+class _View(io.RawIOBase):
+    """Reads a file from its own position, so that readings can overlap, and leaves it open."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self.read = self.read1 = file.read  # type: ignore[method-assign, assignment]
+        self._file, self._position = file, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._file.seek(self._position)
+        chunk = self._file.read(len(buffer))
+        buffer[: len(chunk)] = chunk
+        self._position += len(chunk)
+        return len(chunk)
 
 
 def check_size(size: int) -> None:

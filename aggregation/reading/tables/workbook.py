@@ -41,7 +41,8 @@ class WorkbookTable(Table):
             sheets = {found.title: top for found in visible if (top := _with_header(found, expected))}
         if not sheets:
             raise InputError("The workbook is empty.")
-        first, continued = next(iter(sheets.values())), []
+        first = next(iter(sheets.values()))
+        continued: list[_Sheet] = []
         while (name := CONTINUED_SHEET.format(len(continued) + 2)) in sheets:
             if sheets[name].header != first.header:
                 break

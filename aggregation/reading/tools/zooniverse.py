@@ -63,11 +63,6 @@ class Zooniverse(Tool):
             raise Ambiguous(f"{start} {names}.", "workflow", list(known))
         return fitting[0]
 
-    def entries(self, report: Report) -> Iterator[tuple[int, Row, Entry]]:
-        # Finding the workflow reads the table, which cannot happen in the middle of another reading.
-        _ = self._workflow
-        return super().entries(report)
-
 
 def _tasks(annotations: Any) -> Iterator[tuple[str, Any]]:
     """Each task whose answer is a choice. Drawings are not."""

@@ -1,0 +1,85 @@
+import json
+
+import pandas as pd
+import pytest
+
+from aggregation.errors import InputError
+from aggregation.reading import Ambiguous, ItemChoices, ItemFile, TruthFile, load_truth
+from tests.reading.helpers import file_of, workbook
+
+ADDRESS = "https://example.org/1.jpg"
+
+
+def items(content, **choices):
+    with ItemFile(file_of(content), ItemChoices(**choices)) as file:
+        return [row[1:] for row in file.rows()]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'ref,text,source\n01,"Hi, you",web\n',
+        "My texts\n\nID;Text;source;\n01;Hi, you;web;\n",
+        json.dumps([{"data": {"ref": "01", "text": "Hi, you", "source": "web"}}]),
+        workbook(Sheet=[["ref", "text", "source"], ["01", "Hi, you", "web"]]),
+    ],
+    ids=["csv", "untidy", "tasks", "xlsx"],
+)
+def test_extra_columns_are_kept(content):
+    assert items(content) == [("01", "Hi, you", "", {"source": "web"})]
+
+
+@pytest.mark.parametrize("content", ["text\nYes, sure.\nNo\n", "Yes.\nNo\n", '["Yes.", "No"]'])
+def test_a_list_of_texts_loses_no_line(content):
+    first, second = (row[1] for row in items(content))
+    assert (first[:3], first[-1], second) == ("Yes", ".", "No")
+
+
+def test_a_bare_list_of_addresses_is_images():
+    assert items(f"{ADDRESS}\n{ADDRESS}?2\n") == [("", "", ADDRESS, {}), ("", "", ADDRESS + "?2", {})]
+
+
+def test_the_address_beside_a_text_is_only_kept():
+    assert items(f"text,url\nHi,{ADDRESS}\n") == [("", "Hi", "", {"url": ADDRESS})]
+
+
+def test_unknown_columns_are_asked_about():
+    content = "title,review\nDune,Long\n"
+    with pytest.raises(Ambiguous) as asked:
+        items(content)
+    assert (asked.value.choice, asked.value.candidates) == ("text", ["title", "review"])
+    assert items(content, ref="title", text="review") == [("Dune", "Long", "", {})]
+
+
+def test_bad_items_are_listed_and_the_rest_are_read():
+    with ItemFile(file_of(f"ref,image_url\na,javascript:alert(1)\nb,\nc,{ADDRESS}\n")) as file:
+        assert [row.ref for row in file.rows()] == ["c"]
+        assert [row.line for row in file.report.bad_rows] == [2, 3]
+
+
+def test_truth_of_both_kinds():
+    assert load_truth(file_of("item,labels\n01,sun|sky\n02,\n")) == {"01": ("sky", "sun"), "02": ()}
+    assert load_truth(file_of("Task;Label\n01;a|b\n02;\n")) == {"01": ("a|b",)}
+
+
+@pytest.mark.parametrize(
+    "source", [{1: "pug"}, pd.Series({1: "pug"}), [(1, "pug")], [{"task": 1, "truth": "pug"}]]
+)
+def test_truth_from_python(source):
+    assert load_truth(source) == {"1": ("pug",)}
+
+
+def test_no_gold_is_an_empty_dict():
+    assert load_truth({}) == {}
+
+
+def test_gold_has_features_and_explanations():
+    with TruthFile(file_of("item,label,feature:hair,explanation\ni,pug,short,Flat face\n")) as file:
+        assert (file.kind, file.features) == ("category", ["hair"])
+        assert list(file.rows()) == [(2, "i", ("pug",), {"hair": "short"}, "Flat face")]
+
+
+def test_two_right_answers_for_one_item_are_refused():
+    assert load_truth(file_of("item,label\ni,pug\ni,Pug\n")) == {"i": ("pug",)}
+    with pytest.raises(InputError, match=r"Line 3: .* another right answer"):
+        load_truth(file_of("item,label\ni,pug\ni,husky\n"))
