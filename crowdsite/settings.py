@@ -47,6 +47,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "crowdsite.web.middleware.content_security_policy",
+    "crowdsite.web.account.middleware.TooManyTries",
 ]
 ROOT_URLCONF = "crowdsite.urls"
 TEMPLATES = [

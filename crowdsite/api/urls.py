@@ -1,6 +1,6 @@
 from django.urls import path
 
-from crowdsite.api.views import work
+from crowdsite.api.views import projects, work
 
 app_name = "api"
 urlpatterns = [
@@ -9,4 +9,8 @@ urlpatterns = [
     path("projects/<int:project_id>/answers/<str:key>/", work.revise, name="revise"),
     path("projects/<int:project_id>/skips/", work.skip, name="skips"),
     path("projects/<int:project_id>/renew/", work.renew, name="renew"),
+    path("projects/", projects.projects, name="projects"),
+    path("projects/<int:project_id>/", projects.project, name="project"),
+    path("projects/<int:project_id>/publish/", projects.publish, name="publish"),
+    path("projects/<int:project_id>/members/", projects.members, name="members"),
 ]

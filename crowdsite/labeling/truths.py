@@ -26,6 +26,8 @@ def set_truths(
     *, project: Project, truths: Iterable[NewTruth], use: str, reviewed: bool, by: User | None
 ) -> None:
     """Replaces any earlier truth of these items. `reviewed` means chosen for being doubtful."""
+    if use not in Truth.Use.values:
+        raise Refused(f"The use is one of: {', '.join(Truth.Use.values)}.", field="use")
     schema = schema_of(project)
     for chunk in chunks(truths):
         rows = {
@@ -34,7 +36,7 @@ def set_truths(
                 item_id=truth.item_id,
                 options=schema.check(truth.options),
                 explanation=_checked(truth.explanation),
-                use=Truth.Use(use),
+                use=use,
                 reviewed=reviewed,
                 author=by,
             )

@@ -42,6 +42,10 @@ class Schema:
     def names(self, question: Question, option_ids: Iterable[int]) -> list[str]:
         return [self.options[pk].name for pk in self.picked(question, option_ids)]
 
+    def in_words(self, option_ids: Iterable[int]) -> str:
+        names = [name for question in self.questions for name in self.names(question, option_ids)]
+        return ", ".join(names) or "None apply"
+
     def values(self, option_ids: Iterable[int]) -> dict[str, str | list[str]]:
         """The inverse of `parse`."""
         found: dict[str, str | list[str]] = {}

@@ -50,7 +50,7 @@ def hand(user, project):
 
 
 def submit(user, project, key, values=PUG):
-    return answers.submit(user=user, project_id=project.pk, key=key, choice=answers.Choice(values))
+    return answers.submit(user=user, project_id=project.pk, key=key, choice=answers.Choice(values), seconds=5)
 
 
 def work(user, project, values=PUG, limit=10_000):

@@ -18,12 +18,16 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument(
+            "--demo", action="store_true", help="add two sample projects and print sign-in links"
+        )
 
-    def handle(self, *, port: int, **options: Any) -> None:
+    def handle(self, *, port: int, demo: bool, **options: Any) -> None:
         stopping = threading.Event()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_: stopping.set())
         call_command("migrate", verbosity=0)
+        links = _demo_links() if demo else {}
         address, broker, others = f"http://127.0.0.1:{port}", _broker(), _others(port)
         try:
             for child in broker + others:
@@ -33,13 +37,23 @@ class Command(BaseCommand):
                 if dead := [child.name for child in broker + others if not child.running]:
                     raise CommandError(f"The {dead[0]} process stopped.")
                 if not ready and (ready := _answers(address)):
-                    self.stdout.write(f"Crowdsite is running at {address}/")
+                    lines = [f"Crowdsite is running at {address}/"]
                     if path := first_admin_path():
-                        self.stdout.write(f"Create the admin account: {address}{path}")
+                        lines.append(f"Create the admin account: {address}{path}")
+                    lines += [
+                        f"Sign in as the demo's {role}: {address}{path}" for role, path in links.items()
+                    ]
+                    self.stdout.write("\n".join(lines))
                     self.stdout.flush()
         finally:
             stop(others)
             stop(broker)
+
+
+def _demo_links() -> dict[str, str]:
+    from crowdsite.operations.demo.seeding import sign_in_paths
+
+    return sign_in_paths()
 
 
 def _broker() -> list[Child]:

@@ -1,0 +1,75 @@
+import pytest
+
+from crowdsite.accounts.models import LogEntry
+from crowdsite.consensus import audits
+from crowdsite.labeling.truths import NewTruth, set_truths
+from crowdsite.projects.schema import schema_of
+from tests.support.making import HUSKY, PUG, import_answers, join, make_project, refit, results
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def project(client):
+    project = make_project(items=4)
+    rows = [(f"item-{n}", name, PUG) for n in range(3) for name in "abc"]
+    import_answers(project, [*rows, ("item-3", "a", PUG), ("item-3", "b", HUSKY)])
+    refit(project)
+    client.force_login(join(project, "reviewer"))
+    return project
+
+
+def ticks(project, values):
+    schema = schema_of(project)
+    return {f"q{schema.options[pk].question_id}": pk for pk in schema.parse(values)}
+
+
+def test_a_decision_is_final_logged_and_can_be_undone(client, project):
+    queue = f"/projects/{project.pk}/review/"
+    item = client.get(queue).context["item"]
+    assert item.ref == "item-3"
+    beagle = HUSKY | {"breed": "Beagle"}
+    assert client.post(f"{queue}{item.pk}/", ticks(project, beagle), follow=True).context["item"] != item
+    refit(project)
+    assert results(project)["item-3"] == beagle
+    assert project.items.get(pk=item.pk).outcome == "known"
+    client.post(f"{queue}{item.pk}/undo/")
+    refit(project)
+    assert results(project)["item-3"] != beagle
+    assert project.items.get(pk=item.pk).outcome == "open"
+    assert LogEntry.objects.filter(action__in=["decision set", "decision removed"]).count() == 2
+
+
+def test_a_decision_needs_the_main_question(client, project):
+    page = client.post(f"/projects/{project.pk}/review/{project.items.first().pk}/", follow=True)
+    assert "needs an answer" in page.text
+    assert not project.truths.exists()
+
+
+def test_a_reviewed_item_becomes_gold_but_uploaded_gold_is_the_managers(client, project):
+    first, second = project.items.order_by("pk")[:2]
+    client.post(f"/projects/{project.pk}/review/{first.pk}/", ticks(project, PUG) | {"use": "gold"})
+    assert project.truths.values_list("use", "reviewed").get() == ("gold", True)
+    uploaded = NewTruth(second.pk, schema_of(project).parse(PUG))
+    set_truths(project=project, truths=[uploaded], use="gold", reviewed=False, by=project.owner)
+    assert client.post(f"/projects/{project.pk}/review/{second.pk}/undo/").status_code == 403
+
+
+def test_an_audit_measures_the_results_without_changing_them(client, project):
+    before, page = results(project), f"/projects/{project.pk}/audit/"
+    client.post(f"{page}draw/", {"size": 30})
+    assert " checked" not in client.get(page).text
+    while check := audits.next_check(project):
+        verdict = {"breed": "Beagle"} if check.item.ref == "item-3" else PUG
+        client.post(f"{page}{check.pk}/", ticks(project, verdict))
+    refit(project)
+    found = audits.measured(project)
+    assert (found.count, found.score, results(project)) == (4, 0.75, before)
+    assert found.low < 0.75 < found.high
+    assert "75%" in client.get(page).text
+
+
+def test_an_item_of_another_project_looks_missing(client, project):
+    other = make_project().items.first()
+    assert client.get(f"/projects/{project.pk}/review/?item={other.pk}").status_code == 404
+    assert client.post(f"/projects/{project.pk}/review/{other.pk}/", ticks(project, PUG)).status_code == 404
