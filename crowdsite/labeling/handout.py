@@ -33,13 +33,17 @@ class Hand:
     member: Member
 
     def public(self) -> dict[str, object]:
-        """All that the worker is told."""
+        """All that the worker is told. A new `schema` means that the questions or options changed."""
+        project = self.member.project
         return {
             "items": [card.public() for card in self.cards],
             "state": self.state,
             "stage": self.member.stage,
             "answered": self.member.earned,
+            "quota": self.member.quota,
+            "price": None if project.price is None else str(project.price),
             "pause_reason": self.member.pause_reason,
+            "schema": project.schema_key,
         }
 
 

@@ -1,0 +1,71 @@
+"""The labelling page and its preview. Answers go to the API."""
+
+from typing import Any
+
+from django.conf import settings
+from django.http import FileResponse, HttpResponse, JsonResponse
+from django.middleware.csrf import get_token
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from crowdsite.labeling.models import Skip
+from crowdsite.projects.models import Option, Project
+from crowdsite.web.guards import SignedIn, for_managers, for_workers
+from crowdsite.web.media import stored_file
+from crowdsite.web.work.task import REVISABLE, recent_answers, sample_cards, task_of
+
+# Named in the page's head, so that they load side by side and not one import after another.
+MODULES = ["desk", "dom", "keys", "line", "matching", "outbox", "question", "sheet", "status", "viewer"]
+
+
+@for_workers
+@require_safe
+@never_cache
+def work(request: SignedIn, project: Project) -> HttpResponse:
+    member = project.members.filter(user=request.user, removed=False).select_related("link").first()
+    if member is None:  # an admin may look at any project, but labels only as a member
+        return redirect("preview", project.pk)
+    setup = {
+        "api": f"/api/v1/projects/{project.pk}/",
+        "member": member.pk,
+        "token": get_token(request),
+        "recent": recent_answers(member),
+        "prolific": bool(member.outside_id),
+    }
+    way_back = f"{settings.LOGIN_URL}?next={request.path}"
+    return _page(request, project, setup, member=member, way_back=way_back)
+
+
+@for_managers
+@require_safe
+@never_cache
+def preview(request: SignedIn, project: Project) -> HttpResponse:
+    setup = {"samples": sample_cards(project), "recent": [], "price": project.price}
+    return _page(request, project, setup, preview=True)
+
+
+@for_workers
+@require_safe
+@never_cache
+def refresh(request: SignedIn, project: Project) -> JsonResponse:
+    """Lets an open page catch up with new options or a new sign-in, and check who is signed in."""
+    member = get_object_or_404(project.members, user=request.user, removed=False)
+    return JsonResponse({"member": member.pk, "token": get_token(request), "task": task_of(project)})
+
+
+@for_workers
+@require_safe
+def option_example(request: SignedIn, project: Project, option_id: int) -> FileResponse:
+    return stored_file(get_object_or_404(Option, pk=option_id, question__project=project).example)
+
+
+def _page(request: SignedIn, project: Project, setup: dict[str, Any], **context: Any) -> HttpResponse:
+    setup |= {
+        "project": project.pk,
+        "task": task_of(project),
+        "currency": project.currency,
+        "revisable": REVISABLE,
+    }
+    context |= {"project": project, "setup": setup, "reasons": Skip.Reason.choices, "modules": MODULES}
+    return render(request, "work/label.html", context)
