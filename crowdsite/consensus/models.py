@@ -165,3 +165,29 @@ class AuditCheck(models.Model):
 
     def __str__(self) -> str:
         return f"Audit of item {self.item_id}"
+
+
+class Cloning(Job):
+    """Copies one project's items and gold into its clone."""
+
+    task = "crowdsite.consensus.tasks.copy_items"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="clonings")
+    source = models.ForeignKey(Project, models.SET_NULL, null=True, blank=True, related_name="+")
+    options = models.JSONField(help_text="The clone's option ids, by the source's.")
+    last_item = models.BigIntegerField(default=0, help_text="The source's items up to this id are copied.")
+
+    def __str__(self) -> str:
+        return f"Cloning into project {self.project_id}"
+
+
+class Deletion(Job):
+    """Removes a deleted project's rows and files. It outlives the project, so it holds a plain id."""
+
+    task = "crowdsite.consensus.tasks.purge_project"
+    max_attempts = 100  # every attempt gets further
+
+    project_id = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"Deletion of project {self.project_id}"

@@ -1,7 +1,11 @@
 """Adding people to a project, and changing their role."""
 
+from collections.abc import Iterable
 from itertools import count
 
+from django.core.exceptions import PermissionDenied
+
+from aggregation.text import listed
 from crowdsite.accounts.audit_log import log
 from crowdsite.accounts.models import User
 from crowdsite.common.checks import save_checked
@@ -25,6 +29,33 @@ def add_member(*, project: Project, user: User, role: str = MemberRole.WORKER, b
         if changed:
             log(by, "project role given", role, project_id=project.pk, person=user)
     return member
+
+
+def add_by_username(*, project: Project, usernames: Iterable[str], role: str, by: User) -> list[Member]:
+    """Adds all of them or none."""
+    users = {
+        name: User.objects.named(name.replace("\0", " ")).filter(is_active=True).first() for name in usernames
+    }
+    if unknown := [name for name, user in users.items() if user is None]:
+        raise Refused(
+            f"No active account is called {listed(unknown)}. A join link lets people make one.",
+            field="username",
+        )
+    with writing():
+        return [add_member(project=project, user=user, role=role, by=by) for user in users.values() if user]
+
+
+def hand_over(*, project: Project, to: User, by: User) -> None:
+    """The former owner stays a manager."""
+    if by.pk != project.owner_id and not by.is_admin:
+        raise PermissionDenied("Only the owner or an admin can hand a project over.")
+    if not to.is_active:
+        raise Refused("A deactivated account cannot own a project.")
+    with writing():
+        add_member(project=project, user=to, role=MemberRole.MANAGER, by=by)
+        project.owner = to
+        project.save(update_fields=["owner"])
+        log(by, "owner changed", project_id=project.pk, person=to)
 
 
 def remove_member(*, member: Member, by: User) -> None:

@@ -1,4 +1,4 @@
-"""Adding questions and options."""
+"""Adding and renaming questions, and adding options."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -63,6 +63,15 @@ def add_question(*, project: Project, spec: QuestionSpec) -> Question:
         if not add_options(project=project, question=question, names=spec.options):
             raise Refused(f"The question {question.name!r} needs options.", field="questions")
     return question
+
+
+def rename_question(*, project: Project, question: Question, name: str) -> None:
+    with editing(project):
+        others = project.questions.exclude(pk=question.pk).values_list("name", flat=True)
+        if fold(name) in map(fold, others):
+            raise Refused(f"Two questions would be called {name!r}.", field="name")
+        question.name = clean(name)
+        save_checked(question, only=["name"])
 
 
 def add_options(*, project: Project, question: Question, names: Iterable[str]) -> list[Option]:
