@@ -25,8 +25,8 @@ ANSWERS_TO_PROVE_GUEST = 30
 GOLD_TO_PROVE = 5
 CONSTANT_SHARE = 0.95
 DISSENT_BELOW_SHARE_OF_USUAL = 0.6
-# A new worker's first answers get a second opinion until this many have been compared.
-ANSWERS_TO_CHECK = 30
+# A new worker's first answers get further opinions until this many have been compared.
+ANSWERS_TO_CHECK = 40
 FASTEST_SECONDS = 0.4
 FASTEST_SHARE_OF_USUAL = 0.2
 
@@ -39,7 +39,7 @@ class Judgement(NamedTuple):
     strong: bool = False
     proven: bool = False
     gold_share: float = NEW_WORKER_GOLD_SHARE
-    checks: int = 0  # how many of the worker's lone answers should get a second opinion soon
+    checks: int = 0  # how many of the worker's answers should get further opinions soon
 
 
 def score_answer(kind: Kind, given: object, right: object) -> float:
@@ -104,9 +104,7 @@ def judge_workers(
     lowest = np.minimum(DISSENT_BELOW_SHARE_OF_USUAL * usual, usual - 2 * found.agreement_error)
     dissents = unsupported | (judged & (found.agreement < lowest) & (repeats < given))
     strong = proven & (found.agreement >= usual)
-    checks = np.where(
-        ~proven & ~paused & (given >= ANSWERS_TO_PROVE), np.maximum(ANSWERS_TO_CHECK - found.compared, 0), 0
-    )
+    checks = np.where(proven | paused, 0, np.maximum(ANSWERS_TO_CHECK - found.compared, 0))
     times = np.array([(seconds or {}).get(name, np.nan) for name in answers.workers], dtype=float)
     hurries = _hurries(times, given >= ANSWERS_TO_PROVE)
 

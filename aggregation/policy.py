@@ -15,6 +15,7 @@ from scipy.special import ndtri
 from aggregation.corroboration import Floats, Mask
 from aggregation.errors import InputError
 from aggregation.judging import (
+    ANSWERS_TO_PROVE,
     NEW_WORKER_GOLD_SHARE,
     PROVEN_WORKER_GOLD_SHARE,
     Judgement,
@@ -52,9 +53,10 @@ DEFAULT_MIN_ANSWERS = 1
 DEFAULT_MAX_ANSWERS = 7
 DEFAULT_TARGET = 0.95
 SAFE_OVERLAP = 3
+CHECK_OPINIONS = 4
 
 LANES = 16
-CHECK_LANE = 0  # second opinions on a new worker's first answers
+CHECK_LANE = 0  # further opinions on a new worker's first answers
 DISPUTED_LANE = 1
 FRESH_LANE = 2
 FIRST_GRADED_LANE = 3  # from here on, the less an answer would help, the later the lane
@@ -140,7 +142,7 @@ def plan(
     present = None if lanes is None else np.asarray(lanes, dtype=np.int64)
     lane = _graded_lanes(_need(consensus, answered), present)
     extra = is_open & (answered >= rules.min_answers)
-    checked = extra & _to_check(consensus, judged, answered)
+    checked = _to_check(consensus, rules, judged, np.where(extra, answered, 0))
     disputed = extra & ~checked & (answered > 1) & (consensus.certainty < DISPUTED_BELOW)
     room = _room_before_fresh(rules, answered[~consensus.known])
     lane[np.flatnonzero(checked)[:room]] = CHECK_LANE
@@ -228,11 +230,17 @@ def _graded_lanes(need: Floats, present: Integers | None) -> Integers:
     return np.where(near, present, grade.astype(np.int64))
 
 
-def _to_check(consensus: Consensus, judged: Sequence[Judgement], answered: Integers) -> Mask:
-    """The items whose second answer would show what a busy, unproven worker is worth."""
+def _to_check(consensus: Consensus, rules: Rules, judged: Sequence[Judgement], answered: Integers) -> Mask:
+    """The items whose next answer would show what an unproven worker is worth."""
     answers = consensus.answers
-    checks = np.array([one.checks for one in judged], dtype=np.int64)
-    rows = np.flatnonzero((answered[answers.item] == 1) & (checks[answers.worker] > 0))
+    checks, opinions = np.array([one.checks for one in judged], dtype=np.int64), CHECK_OPINIONS
+    if rules.budget_per_item is not None:
+        # Without a budget these items get their answers sooner or later. With one, others go short.
+        checks[np.bincount(answers.worker, minlength=len(checks)) < ANSWERS_TO_PROVE] = 0
+        opinions = 2
+    rows = np.flatnonzero(
+        ((answered > 0) & (answered < opinions))[answers.item] & (checks > 0)[answers.worker]
+    )
     rows = rows[np.argsort(answers.worker[rows], kind="stable")]
     worker = answers.worker[rows]
     marked = np.zeros(len(answered), dtype=bool)
