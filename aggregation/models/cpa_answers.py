@@ -14,7 +14,7 @@ from aggregation.arrays import KEYS, Arrays, Floats, distinct, row_of_entries
 from aggregation.models.cpa_workers import LEAST_RATE
 from aggregation.shards import Shard
 
-NOTICE_FAINT = 0.35
+NOTICE_FAINT = 0.42
 # A tick never counts against a label, and no answer counts for exactly nothing.
 LEAST_SKILL, LEAST_ATTENTION = 1e-3, 1e-3
 BLOCK_CELLS = 500_000

@@ -17,12 +17,13 @@ from aggregation.arrays import Arrays, Floats, grouping
 from aggregation.models.cpa_sticks import log_shares
 
 # Pseudo-items that pull a cluster's rates toward those of all items.
-CLUSTER_PRIOR = 1.0
+CLUSTER_PRIOR = 3.0
+# However large a cluster grows, this share of its labels follows the rates of all items.
+UNUSUAL_ITEMS = 0.04
 COMMON_ODDS = 0.04
 # Beyond this many nats an outcome is impossible; the cap keeps float32 products out of denormal range.
 CERTAIN = 25.0
 BLOCK_CELLS = 150_000
-D0, KD, DD = 1.0, 0.0, 0.3
 
 
 class Belief(NamedTuple):
@@ -37,17 +38,16 @@ def cluster_rates(counts: Arrays) -> Arrays:
     sizes, clear = counts["cluster_items"], counts["cluster_clear"]
     asked = np.maximum(sizes[:, None] - counts["cluster_unasked"], clear)
 
-    def shrunk(found: Floats) -> Floats:
+    def shrunk(found: Floats, pooled: float) -> Floats:
         overall = (found.sum() + 0.5) / (asked.sum() + 1)
         usual = (found.sum(axis=0) + 0.5 * overall) / (asked.sum(axis=0) + 0.5)
-        return np.clip((found + CLUSTER_PRIOR * usual) / (asked + CLUSTER_PRIOR), 1e-6, 1 - 1e-4)
+        rate = (found + CLUSTER_PRIOR * usual) / (asked + CLUSTER_PRIOR)
+        return np.clip(rate + pooled * (usual - rate), 1e-6, 1 - 1e-4)
 
-    clear_rate = shrunk(clear)
-    faint_rate = (
-        shrunk(counts["cluster_faint"]) if "cluster_faint" in counts else D0 * clear_rate * (1 - clear_rate)
-    )
-    if KD:
-        faint_rate = (faint_rate * (asked + 1) + KD * DD * clear_rate * (1 - clear_rate)) / (asked + 1 + KD)
+    clear_rate = shrunk(clear, UNUSUAL_ITEMS)
+    # A start from vote shares has no faint labels yet: they begin where the votes are divided.
+    faint = counts.get("cluster_faint")
+    faint_rate = clear_rate * (1 - clear_rate) if faint is None else shrunk(faint, 0)
     # A faint label is a look-alike of a clear one. With nothing to mistake it for, ticks speak for it.
     missing = np.log1p(-clear_rate)
     faint_rate *= -np.expm1(missing.sum(axis=1, keepdims=True) - missing)

@@ -8,9 +8,13 @@ from aggregation.models.cpa_sticks import log_shares
 # Pseudo-answers that pull a worker's rate on a label toward the community's, that toward the community's
 # rate over all labels, and that toward the whole crowd's.
 WORKER_PRIOR, LABEL_PRIOR, COMMUNITY_PRIOR = 50.0, 5.0, 2.0
-USUAL_HIT_RATE, HIT_PRIOR = 0.7, 2.0
+USUAL_HIT_RATE = 0.7
 USUAL_LAPSE_RATE, LAPSE_PRIOR = 0.1, 5.0
 LEAST_RATE = 1e-5
+# Answers hardly tell a label that is often missed from one that is often ticked wrongly, and a long fit
+# drifts toward "every tick is right". Two priors that do not fade with more answers hold it: this share
+# of a label's hit rate is the community's over all labels, and this share of ticks is always a slip.
+SHARED_HIT_RATE, SLIPS = 0.3, 0.01
 
 
 def worker_rates(counts: Arrays, membership: Floats | None, communities: int) -> Arrays:
@@ -18,6 +22,8 @@ def worker_rates(counts: Arrays, membership: Floats | None, communities: int) ->
     answers, missed = counts["answers"], counts["missed"]
     hits, false = np.zeros((2, *missed.shape), np.float32)
     hits.ravel()[counts["ticks" + KEYS]], false.ravel()[counts["ticks" + KEYS]] = counts["ticks"].T
+    false += SLIPS * hits
+    hits *= 1 - SLIPS
     present = missed + hits
     absent = (answers - counts["lapses"]).astype(np.float32)[:, None] - present
     if "hidden" in counts:
@@ -28,8 +34,8 @@ def worker_rates(counts: Arrays, membership: Floats | None, communities: int) ->
     if membership is None or not membership.any():
         membership = _by_skill(hits, present, false, absent, active, communities)
     tick_rate = (counts["ticks"].sum() + 0.5) / (present.sum() + absent.sum() + 1)
-    hit = _community_rates(membership, hits, present, USUAL_HIT_RATE, HIT_PRIOR)
-    alarm = _community_rates(membership, false, absent, tick_rate / 2, COMMUNITY_PRIOR)
+    hit = _community_rates(membership, hits, present, USUAL_HIT_RATE, SHARED_HIT_RATE)
+    alarm = _community_rates(membership, false, absent, tick_rate / 2, 0)
     scores = _log_likelihood(hits, present, hit) + _log_likelihood(false, absent, alarm)
     scores = scores + log_shares(membership.sum(axis=0))
     membership = softmax(np.maximum(scores, scores.max(axis=1, keepdims=True) - 30)).astype(np.float32)
@@ -62,12 +68,13 @@ def _by_skill(
 
 
 def _community_rates(
-    membership: Floats, ticks: Floats, chances: Floats, usual: float, prior: float
+    membership: Floats, ticks: Floats, chances: Floats, usual: float, shared: float
 ) -> Floats:
     ticks, chances = membership.T @ ticks, membership.T @ chances
-    crowd = (ticks.sum() + prior * usual) / (chances.sum() + prior)
+    crowd = (ticks.sum() + COMMUNITY_PRIOR * usual) / (chances.sum() + COMMUNITY_PRIOR)
     community = (ticks.sum(axis=1) + COMMUNITY_PRIOR * crowd) / (chances.sum(axis=1) + COMMUNITY_PRIOR)
     rates = (ticks + LABEL_PRIOR * community[:, None]) / (chances + LABEL_PRIOR)
+    rates += shared * (community[:, None] - rates)
     return np.clip(rates, LEAST_RATE, 1 - 100 * LEAST_RATE).astype(np.float32)
 
 
