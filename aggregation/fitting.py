@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 from aggregation import methods
 from aggregation.answers import Answers
-from aggregation.arrays import Arrays, Flags, Floats, normalize, row_of_entries
+from aggregation.arrays import Flags, Floats, normalize, row_of_entries
 from aggregation.drivers.batch import Fitted, Progress, iterate
 from aggregation.drivers.executors import Executor, Threads
 from aggregation.errors import InputError
@@ -116,7 +116,8 @@ def conclude(
         chosen.sort_indices()
         posterior[known.fixed] = 0
         posterior[row_of_entries(known.truth), known.truth.indices] = 1
-    carried: Arrays = {name: array for name, array in fitted.parameters.items() if name in model.axes}
+    own = fitted.parameters.keys() & model.axes.keys() - fitted.statistics.keys()
+    carried = {name: fitted.parameters[name] for name in sorted(own)}
     features = [feature.name for feature in answers.features]
     return Consensus(
         answers=answers,

@@ -21,7 +21,16 @@ METHODS = {
     "cpa": Method("cpa.CPA", LABELS, "Learns which workers are alike and which labels go together."),
     "cpa-paper": Method("cpa_paper.CPAPaper", LABELS, "CPA as published, with the least repair."),
     "glaf": Method("glaf.GLAF", CATEGORY, "Learns each worker's mistakes and what features tell."),
+    "glaf-paper": Method("glaf_paper.GLAFPaper", CATEGORY, "GLAF as published, with the least repair."),
     "vote": Method("vote.Vote", CATEGORY + LABELS, "The majority wins, and every worker counts the same."),
+    "dawid-skene": Method("dawid_skene.DawidSkene", CATEGORY, "A table of mistakes for each worker."),
+    "one-coin": Method("one_coin.OneCoin", CATEGORY, "One accuracy for each worker."),
+    "fast-ds": Method(
+        "dawid_skene.FastDawidSkene", CATEGORY, "Dawid-Skene with hard labels, in fewer passes."
+    ),
+    "glad": Method("glad.GLAD", CATEGORY, "An ability for each worker and a difficulty for each item."),
+    "mace": Method("mace.MACE", CATEGORY, "Each worker either knows the answer or guesses by habit."),
+    "cbcc": Method("cbcc.CommunityBCC", CATEGORY, "Communities of workers who make the same mistakes."),
 }
 AUTO = {"category": "glaf", "labels": "cpa"}
 

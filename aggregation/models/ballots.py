@@ -30,6 +30,11 @@ class Ballots:
         return self.item.astype(np.int64) * self.options + self.value
 
     @cached_property
+    def cells(self) -> np.ndarray:
+        """Each answer's flat position in a workers × options array."""
+        return self.worker.astype(np.int64) * self.options + self.value
+
+    @cached_property
     def per_worker(self) -> Floats:
         return np.bincount(self.worker, minlength=self.workers).astype(np.float64)
 
@@ -105,8 +110,8 @@ class Confusions:
     """
 
     def __init__(self, ballots: Ballots, complete: bool) -> None:
-        self.ballots, self.complete, options = ballots, complete, ballots.options
-        cell, limit = ballots.worker.astype(np.int64) * options + ballots.value, ballots.workers * options
+        self.shard, self.ballots, self.complete, options = ballots.shard, ballots, complete, ballots.options
+        cell, limit = ballots.cells, ballots.workers * options
         if complete:
             # Shards that hold every cell have the same keys, which add up without a merge.
             cells, cell = (np.arange(limit), cell) if limit <= len(cell) // 4 else distinct(cell, limit)

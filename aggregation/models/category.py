@@ -42,7 +42,7 @@ class CategoryModel(Model):
             posteriors = view.clamp(normalize(view.votes().astype(self.dtype)))
         classes = view.heard.astype(self.dtype) @ posteriors["posterior"]
         statistics = self.count(shard, posteriors, previous, parameters)
-        return posteriors, statistics | {"classes": classes.astype(np.float64)}
+        return posteriors, {"classes": classes.astype(np.float64)} | statistics
 
     def evidence(self, shard: Shard, parameters: Arrays) -> Floats:
         """Against the mean of the other labels."""

@@ -1,7 +1,8 @@
 """GLAF: a category and its features, from workers of unknown skill who may share their mistakes.
 
-Left alone, a model of confusions drifts toward any group of workers who err together. So it is tied to
-a second, stiffer view of the same answers: a vote weighted by each worker's squared error, as in BWA.
+Left alone, a model of confusions drifts toward any group of workers who err together. So workers are
+counted against a truth that is partly the plain vote, and the result is pooled with a second, stiffer
+view of the same answers: a vote weighted by each worker's squared error, as in BWA.
 """
 
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import numpy as np
 
 from aggregation.answers import Answers
 from aggregation.arrays import Arrays, Floats, normalize, row_max, softmax
-from aggregation.calibration import calibrate, sharpen
+from aggregation.calibration import calibrate, rescale
 from aggregation.known import Known
 from aggregation.models.ballots import Ballots, Confusions
 from aggregation.models.base import Problem, Verdict, likeliest_category
@@ -21,13 +22,12 @@ from aggregation.models.shared_errors import correlation, count_shared_errors
 from aggregation.models.worker_model import WorkerModel
 from aggregation.shards import Shard
 
-# The shares of the plain and the weighted vote in the truth that workers are counted against.
-PLAIN_ANCHOR, WEIGHTED_ANCHOR = 0.15, 0.25
-FEATURE_ANCHOR = 0.2
+# The plain vote's share of the truth that workers are counted against.
+ANCHOR, FEATURE_ANCHOR = 0.3, 0.2
 # The weighted vote's share of the result: a base, and more as workers' errors correlate.
-POOL_BASE, POOL_SLOPE, POOL_MOST = 0.15, 1.5, 0.4
+POOL_BASE, POOL_SLOPE, POOL_MOST = 0.15, 2, 0.5
 # The weight, in answers, of the prior on a worker's squared error.
-ERROR_PRIOR = 10
+ERROR_PRIOR = 5
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Prepared:
 
 
 class GLAF(CategoryModel):
-    tol = 1e-3
+    tol = 3e-4
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
@@ -48,7 +48,8 @@ class GLAF(CategoryModel):
             for number, options in enumerate(problem.features)
             if options > 1
         }
-        self.axes = {"classes": ("label",), "errors": ("worker",)} | self.category.axes
+        self.axes = {"classes": ("label",), "errors": ("worker",), "dissent": (), "shared_errors": ()}
+        self.axes |= self.category.axes
         self.accumulated = ("label.scores", "label.votes", "weighted")
         for feature in self.features.values():
             name = feature.question
@@ -71,8 +72,7 @@ class GLAF(CategoryModel):
             belief = normalize(ballots.dense(plain, self.dtype))
         # A lone answer agrees with itself, which says nothing about its worker.
         checkable = ((ballots.heard > 1) | view.known).astype(np.float64)
-        anchors = PLAIN_ANCHOR * plain + WEIGHTED_ANCHOR * weighted
-        truth = view.clamp(_mix(ballots, belief, anchors))["posterior"]
+        truth = view.clamp(_mix(ballots, belief, ANCHOR * plain))["posterior"]
         pool = np.clip(POOL_BASE + POOL_SLOPE * parameters.get("correlation", 0), 0, POOL_MOST)
         posteriors |= view.clamp(
             _mix(ballots, belief, pool * weighted * (ballots.heard > 1)[ballots.entry_item])
@@ -104,7 +104,7 @@ class GLAF(CategoryModel):
 
     def conclude(self, answers: Answers, known: Known, posteriors: Arrays, parameters: Arrays) -> Verdict:
         calibrate(posteriors, known, float(parameters["correlation"]))
-        features = {number: sharpen(posteriors[each.question]) for number, each in self.features.items()}
+        features = {number: rescale(posteriors[each.question]) for number, each in self.features.items()}
         return Verdict(
             **vars(likeliest_category(posteriors["posterior"], answers.labels)) | {"features": features}
         )

@@ -18,6 +18,7 @@ COMPLETE = 12
 ROW_PRIOR, WORKER_PRIOR, CROWD_PRIOR = 2, 3, 10
 # Before anything is known, a worker knows this share of the answers and guesses the rest.
 USUAL_SKILL = 0.6
+MOST_DISCOUNT = 4
 
 
 class WorkerModel:
@@ -59,10 +60,10 @@ class WorkerModel:
         mean = (right.sum() + CROWD_PRIOR * usual) / (answers.sum() + CROWD_PRIOR)
         listed = (right.sum() + CROWD_PRIOR * usual) / (counts.sum() + CROWD_PRIOR)
         by_option = (crowd.diagonal() + CROWD_PRIOR * listed) / (crowd.sum(axis=1) + CROWD_PRIOR)
-        crowd += max(2, options / 2) / max(options - 1, 1)
+        crowd = self._discounted(crowd) + max(2, options / 2) / max(options - 1, 1)
         np.fill_diagonal(crowd, 0)
         return {
-            f"{name}.confusions": counts,
+            f"{name}.confusions": np.where(given == true, counts, self._discounted(counts)),
             f"{name}.confusions{KEYS}": keys,
             f"{name}.met": np.bincount(worker * options + true, counts, self.workers * options),
             f"{name}.accuracy": (right + WORKER_PRIOR * mean) / (answers + WORKER_PRIOR),
@@ -91,6 +92,11 @@ class WorkerModel:
         scores = csr_array((ballots.own_votes.astype(dtype), places), ballots.shape) @ unvoted
         scores.ravel()[ballots.entries] = triples.total(np.log(chances / (1 - accuracy[triples.worker])))
         return scores
+
+    def _discounted(self, mistakes: Floats) -> Floats:
+        """Among many options a mistake that was seen once would otherwise vouch for itself."""
+        discount = min(self.options / 6 - 1, MOST_DISCOUNT)
+        return mistakes * mistakes / (mistakes + discount) if discount > 0 else mistakes
 
 
 def _odds(chance: Floats) -> Floats:
