@@ -107,7 +107,12 @@ class Result(Versioned):
 
     class Meta:
         indexes = [
-            models.Index(fields=["project", "confidence"], name="results_by_confidence"),
+            models.Index(fields=["project", "confidence", "item"], name="results_by_confidence"),
+            models.Index(fields=["project", "item"], name="results_by_item"),
+            models.Index(fields=["project", "item"], condition=Q(tied=True), name="results_tied"),
+            models.Index(
+                fields=["project", "item"], condition=Q(differs_from_vote=True), name="results_overruling"
+            ),
             models.Index(fields=["project", "review_value"], name="results_by_review_value"),
             models.Index(
                 fields=["project", "until_run"], condition=Q(until_run__isnull=False), name="results_replaced"
@@ -144,7 +149,11 @@ class WorkerQuality(Versioned):
 
     class Meta:
         verbose_name_plural = "worker quality"
-        indexes = [models.Index(fields=["project", "quality"], name="workers_by_quality")]
+        indexes = [
+            models.Index(fields=["project", "quality"], name="workers_by_quality"),
+            models.Index(fields=["project", "answers"], name="workers_by_answers"),
+            models.Index(fields=["project"], condition=Q(flag__gt=""), name="workers_flagged"),
+        ]
 
     def __str__(self) -> str:
         return f"Quality of member {self.member_id}"

@@ -15,6 +15,8 @@ from crowdsite.common.db import CHUNK
 from crowdsite.consensus import versions
 from crowdsite.consensus.coding import Coded
 from crowdsite.consensus.models import Result, Run
+from crowdsite.consensus.planning import CODES
+from crowdsite.projects.models import Outcome
 from crowdsite.projects.schema import Schema
 
 # A warm run leaves a result alone while its confidence has moved less than this.
@@ -68,11 +70,12 @@ class Outcomes:
         sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed)])
         return np.diff(sums[self.chosen.indptr]) + tied
 
-    def overview(self, consensus: Consensus) -> dict[str, Any]:
+    def overview(self, consensus: Consensus, outcome: NDArray[np.int8] | None = None) -> dict[str, Any]:
         """Counts over all results, so that pages need not scan them."""
         decided = consensus.decided
         certainty, modelled = consensus.certainty[decided], consensus.certainty[decided & ~consensus.known]
         ids, counts = np.unique(self.chosen.data, return_counts=True)
+        finished = np.isin(outcome, [CODES[Outcome.CONFIDENT], CODES[Outcome.FULL]]) & decided
         return {
             "results": int(decided.sum()),
             "mean_confidence": float(modelled.mean()) if len(modelled) else None,
@@ -80,6 +83,10 @@ class Outcomes:
             "option_counts": dict(zip(map(str, ids.tolist()), counts.tolist(), strict=True)),
             "disputed": int((decided & (self.agreement < DISPUTED_BELOW)).sum()),
             "differs_from_vote": int((decided & self.differs).sum()),
+            "tied": int((decided & consensus.tied).sum()),
+            "finished_items": int(finished.sum()),
+            "answers_on_finished": int(self.answers[finished].sum()),
+            "answers_on_known": int(self.answers[consensus.known].sum()),
         }
 
 
