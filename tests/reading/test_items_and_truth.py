@@ -83,3 +83,9 @@ def test_two_right_answers_for_one_item_are_refused():
     assert load_truth(file_of("item,label\ni,pug\ni,Pug\n")) == {"i": ("pug",)}
     with pytest.raises(InputError, match=r"Line 3: .* another right answer"):
         load_truth(file_of("item,label\ni,pug\ni,husky\n"))
+
+
+def test_a_row_with_words_that_could_be_headers_is_still_a_row():
+    assert [row[1] for row in items("word\ncat\nphoto\ndog\n")] == ["cat", "photo", "dog"]
+    assert [row[1] for row in items("text,kind,via\nHi,chat,web\nLook,photo,link\n")] == ["Hi", "Look"]
+    assert [row[1] for row in items("Texts for May\ntext\nHi\n")] == ["Hi"]

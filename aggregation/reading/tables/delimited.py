@@ -11,7 +11,7 @@ from aggregation.errors import InputError
 from aggregation.reading import limits
 from aggregation.reading.cells import shown_text_of
 from aggregation.reading.report import Report
-from aggregation.reading.tables.base import Batch, EvenRows, Row, Table
+from aggregation.reading.tables.base import Batch, EvenRows, Row, Table, check_length
 from aggregation.reading.tables.grid import TOP_ROWS, filled_width, find_header, known_names, squared
 from aggregation.reading.tables.source import Source, read_lines
 from aggregation.text import unguard_formula
@@ -51,9 +51,11 @@ class DelimitedTable(Table):
         with self._source.text() as text:
             for _ in range(self._lines_above_rows):
                 text.readline()
-            first_line, width = self._lines_above_rows + 1, len(self._header)
+            first_line, width, total = self._lines_above_rows + 1, len(self._header), 0
             for batch in _records(text, self._separator, first_line, report, width):
                 self.progress = self._source.share_read()
+                total += len(batch[1])
+                check_length(total)  # empty rows count too
                 yield squared(batch, self._header, report)
 
 
@@ -81,6 +83,10 @@ def _records(
     while True:
         fresh = read_lines(text, BLOCK_CHARACTERS + len(unfinished))
         block = unfinished + fresh
+        if fresh and not block.strip(separator + " \r\n"):  # a sheet's unused rows, which can be a million
+            first_line += _height([block]) - 1
+            check_length(first_line)
+            continue
         if even := _even_rows(block, separator, width):
             yield range(first_line, first_line + len(even)), even
             first_line += len(even)

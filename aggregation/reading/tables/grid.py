@@ -37,11 +37,16 @@ def find_header(top: Sequence[Row], expected: Collection[str]) -> int:
     by_shape = next(at for at, number in enumerate(filled) if number >= enough)
     names = [known_names(row, expected) for row in top]
     by_name = names.index(max(names))
-    if names[by_name] > names[by_shape] and (by_name < by_shape or names[by_name] > 1):
+    if names[by_name] == names[by_shape]:
+        return by_shape
+    if by_name < by_shape or filled[by_name] > max(filled[:by_name]):
         return by_name
-    if by_name > by_shape and (max(filled) == 1 or filled[by_name] > max(filled[:by_name])):
-        return by_name
-    return by_shape
+    # Data can hold such words as "photo" and "text", so a row that is no wider needs more to go on.
+    if filled[by_name] == 1:
+        is_header = by_name < 3 and max(filled) == 1 and all(" " in str(row[0]) for row in top[:by_name])
+    else:
+        is_header = names[by_name] > 1 and (names[by_name] == filled[by_name] or not names[by_shape])
+    return by_name if is_header else by_shape
 
 
 def squared(batch: Batch, header: Row, report: Report) -> Batch:

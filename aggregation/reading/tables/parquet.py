@@ -37,7 +37,7 @@ class ParquetTable(Table):
                 rows = list(zip(*(column.to_pylist() for column in batch.columns), strict=True))
                 done += len(rows)
                 self.progress = done / max(self._file.metadata.num_rows, done, 1)
-                yield range(done - len(rows) + 1, done + 1), rows  # type: ignore[misc]
+                yield range(done - len(rows) + 1, done + 1), rows
 
 
 def _longest_text(source: Source, metadata: pq.FileMetaData) -> int:
