@@ -20,6 +20,7 @@ class Progress:
     outcomes: dict[str, int]  # items by `Outcome`, with every value present
     answers: int  # as many as the export holds
     spent: int  # given on this site, gold and excluded answers too
+    excluded_answers: int
     workers: int  # who have answered
     able_workers: int  # who could answer now
 
@@ -41,6 +42,7 @@ def progress_of(project: Project) -> Progress:
     totals = project.members.aggregate(
         answers_=Sum("answered", filter=Q(excluded=False), default=0),
         spent=Sum("earned", default=0),
+        excluded_answers=Sum("answered", filter=Q(excluded=True), default=0),
         workers=Count("pk", filter=Q(answered__gt=0, excluded=False)),
         able_workers=Count("pk", filter=ABLE),
     )

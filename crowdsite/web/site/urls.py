@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from crowdsite.web.site import views
+
+urlpatterns = [
+    path("site/", views.site, name="site"),
+    path("site/workers/", views.workers, name="site-workers"),
+    path("site/runs/", views.runs, name="site-runs"),
+]
