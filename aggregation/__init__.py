@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from aggregation.explain import evidence
     from aggregation.fitting import fit
     from aggregation.methods import methods_for
+    from aggregation.online import Online
     from aggregation.quality import WorkerQuality
     from aggregation.result import Consensus
     from aggregation.state import State
@@ -19,6 +20,7 @@ __all__ = [
     "Consensus",
     "Feature",
     "InputError",
+    "Online",
     "State",
     "WorkerQuality",
     "aggregate",
@@ -33,6 +35,7 @@ _HOMES = {
     "Consensus": "result",
     "Feature": "answers",
     "InputError": "errors",
+    "Online": "online",
     "State": "state",
     "WorkerQuality": "quality",
     "aggregate": "api",

@@ -12,13 +12,13 @@ from threadpoolctl import ThreadpoolController
 
 from aggregation import methods
 from aggregation.answers import Answers
-from aggregation.arrays import Flags, Floats, normalize, row_of_entries
+from aggregation.arrays import Arrays, Flags, Floats, normalize, row_of_entries
 from aggregation.drivers.batch import Fitted, Progress, iterate
 from aggregation.drivers.executors import Executor, Threads
+from aggregation.drivers.online import CLOSING_PASSES, batches, learn
 from aggregation.errors import InputError
 from aggregation.known import Hints, Known, Truth, code_hints, code_known
 from aggregation.models.base import Model, Problem, likeliest
-from aggregation.models.vote import Vote
 from aggregation.result import Consensus, FeatureConsensus
 from aggregation.shards import split
 from aggregation.state import State, axis_names
@@ -26,7 +26,7 @@ from aggregation.state import State, axis_names
 # Shards stay below these sizes, which bounds the scratch memory of a pass and keeps it near the cache.
 SHARD_ANSWERS, SHARD_CELLS = 250_000, 8_000_000
 # Below this many answers per thread, starting threads costs more than it saves.
-THREAD_ANSWERS = 20_000
+THREAD_ANSWERS, MOST_THREADS = 50_000, 8
 
 
 def fit(
@@ -43,23 +43,27 @@ def fit(
     tol: float | None = None,
     progress: Progress | None = None,
     executor: Executor | None = None,
+    online: bool = False,
 ) -> Consensus:
     """Finds the consensus of `answers`.
 
     `gold` fixes items and calibrates confidence, so it should be a random sample; `decisions` only fix
     items. `hints` is {feature: {category: usual option}}. `warm` is an earlier result's `state`, and is
-    passed over if it comes from another method or other questions. `threads=None` uses every core.
+    passed over if it comes from another method or other questions. `threads=None` is one per core.
+    `online` learns from one batch of items after another, and then labels them all in three passes.
     """
     check_limits(max_iter, tol, threads, seed)
     method = methods.resolve(method, answers.kind)
     answers, known = code_known(answers, gold, decisions)
-    problem = Problem.of(answers, code_hints(answers, hints), seed)
-    model = methods.build(method, problem) if answers.ticked.nnz else Vote(problem)
+    model = build_model(method, answers, hints, seed)
     if executor is None:
-        executor = Threads(max(1, min(threads or os.cpu_count() or 1, len(answers) // THREAD_ANSWERS)))
+        cores = threads or min(os.cpu_count() or 1, MOST_THREADS)
+        executor = Threads(max(1, min(cores, len(answers) // THREAD_ANSWERS)))
     with one_blas_thread():
-        if warm is not None and warm.suits(method, answers):
+        if warm is not None and answers.ticked.nnz and warm.suits(method, answers):
             parameters = model.update(*warm.aligned(axis_names(answers), model.axes))
+        elif online and len(answers):
+            parameters = _learn_in_batches(method, model, executor, answers, known, progress)
         else:
             parameters = model.start(answers, known)
         executor.load(method, model, split(answers, known, shard_count(answers, executor.shards)))
@@ -68,11 +72,41 @@ def fit(
             executor,
             parameters,
             items=int(np.count_nonzero(np.bincount(answers.item))),
-            max_iter=max_iter or model.max_iter,
+            max_iter=max_iter or (min(CLOSING_PASSES, model.max_iter) if online else model.max_iter),
             tol=model.tol if tol is None else tol,
             progress=progress,
         )
+        fitted = replace(fitted, converged=fitted.converged or online)
         return conclude(method, model, answers, known, fitted, answered(answers))
+
+
+def build_model(
+    method: str, answers: Answers, hints: Hints | None, seed: int, learned: bool = False
+) -> Model:
+    """Where nobody has given any label there is nothing to learn, and every method is a vote."""
+    problem = Problem.of(answers, code_hints(answers, hints), seed)
+    return methods.build(method if answers.ticked.nnz or learned else "vote", problem)
+
+
+def _learn_in_batches(
+    method: str, model: Model, executor: Executor, answers: Answers, known: Known, progress: Progress | None
+) -> Arrays:
+    fitted, seen = Fitted({}, {}, {}, 0, False), 0
+    for number, (batch, given) in enumerate(batches(answers, known, model.problem.seed)):
+        parameters, seen = fitted.parameters if number else model.start(batch, given), seen + len(batch.items)
+        executor.load(method, model, split(batch, given, shard_count(batch, executor.shards)))
+        fitted = learn(
+            model,
+            executor,
+            fitted.statistics,
+            parameters,
+            number=number,
+            items=len(batch.items),
+            items_seen=seen,
+        )
+        if progress:
+            progress(number + 1, ceil((number + 1) * len(answers.items) / seen), np.inf)
+    return fitted.parameters
 
 
 def check_limits(max_iter: int | None, tol: float | None, threads: int | None, seed: int) -> None:
@@ -116,9 +150,6 @@ def conclude(
         chosen.sort_indices()
         posterior[known.fixed] = 0
         posterior[row_of_entries(known.truth), known.truth.indices] = 1
-    own = fitted.parameters.keys() & model.axes.keys() - fitted.statistics.keys()
-    carried = {name: fitted.parameters[name] for name in sorted(own)}
-    features = [feature.name for feature in answers.features]
     return Consensus(
         answers=answers,
         method=method,
@@ -131,10 +162,10 @@ def conclude(
         iterations=fitted.iterations,
         converged=fitted.converged,
         features={
-            name: _feature(answers, known, number, verdict.features.get(number), heard | known.fixed)
-            for number, name in enumerate(features)
+            feature.name: _feature(answers, known, number, verdict.features.get(number), heard | known.fixed)
+            for number, feature in enumerate(answers.features)
         },
-        state=State(method, answers.kind, features, axis_names(answers), fitted.statistics, carried),
+        state=State.of(method, answers, model.axes, fitted.statistics, fitted.parameters),
         cluster=verdict.cluster,
         community=verdict.community,
     )

@@ -33,6 +33,13 @@ class State:
     statistics: Arrays
     parameters: Arrays
 
+    @classmethod
+    def of(cls, method: str, answers: Answers, axes: Axes, statistics: Arrays, parameters: Arrays) -> "State":
+        """Keeps only the parameters that `update` cannot work out again from the statistics."""
+        carried = {name: parameters[name] for name in axes if name in parameters and name not in statistics}
+        features = [feature.name for feature in answers.features]
+        return cls(method, answers.kind, features, axis_names(answers), statistics, carried)
+
     def to_bytes(self) -> bytes:
         """An .npz archive of numeric arrays, with a JSON header that holds the format's version."""
         header = {"format": FORMAT, "method": self.method, "kind": self.kind, "features": list(self.features)}

@@ -31,12 +31,13 @@ def iterate(
     max_iter: int,
     tol: float,
     progress: Progress | None = None,
-    settled: Arrays | None = None,
+    merge: Callable[[Arrays], Arrays] | None = None,
 ) -> Fitted:
-    """Fits the shards that `executor` holds. `settled` are statistics of answers that it does not hold."""
+    """Fits the shards that `executor` holds. `merge` brings in the statistics of other answers."""
     for iteration in range(1, max_iter + 1):
-        statistics = add(executor.map(parameters) + ([settled] if settled else []))
+        statistics = add(executor.map(parameters))
         change = float(statistics.pop("change")) / max(items, 1)
+        statistics = merge(statistics) if merge else statistics
         parameters = model.update(statistics, parameters)
         if progress:
             progress(iteration, max_iter, change)
@@ -53,4 +54,11 @@ def join(parts: list[Arrays]) -> Arrays:
     names = [name for name in parts[0] if not name.startswith("_")]
     if len(parts) == 1:
         return {name: parts[0][name] for name in names}
-    return {name: np.concatenate([part.pop(name) for part in parts]) for name in names}
+    joined = {}
+    for name in names:
+        first, row = parts[0][name], 0
+        joined[name] = np.empty((sum(len(part[name]) for part in parts), *first.shape[1:]), first.dtype)
+        for part in parts:
+            piece = part.pop(name)
+            joined[name][row : (row := row + len(piece))] = piece
+    return joined

@@ -14,9 +14,10 @@ class Vote(Model):
     def local(self, shard: Shard, previous: Arrays, parameters: Arrays) -> tuple[Arrays, Arrays]:
         sums = {"votes": shard.votes().astype(np.float32) + shard.earlier("votes")}
         if self.problem.kind == "category":
-            return shard.clamp(normalize(sums["votes"])) | sums, {}
-        sums["asked"] = shard.asked().astype(np.float32) + shard.earlier("asked")
-        return shard.clamp(sums["votes"] / np.maximum(sums["asked"], 1)) | sums, {}
+            return shard.clamp(normalize(sums["votes"].astype(float))) | (sums if shard.online else {}), {}
+        asked = np.broadcast_to(shard.asked().astype(np.float32), sums["votes"].shape)
+        sums["asked"] = asked + shard.earlier("asked")
+        return shard.clamp(sums["votes"] / np.maximum(sums["asked"], 1)) | (sums if shard.online else {}), {}
 
     def update(self, statistics: Arrays, previous: Arrays) -> Arrays:
         return {}
