@@ -142,7 +142,7 @@ def label_studio(environment: Path, folder: Path) -> dict[str, float]:
         def label(session: Any, until: float) -> int:
             random, count = Random(), 0
             while time.monotonic() < until:
-                # Its SQLite sometimes answers "database is locked": those tries count as cost, not as answers.
+                # A try that fails on a locked database counts as cost, not as an answer.
                 if (reply := session.get(f"{project}/next/")).ok:
                     task = reply.json()
                     body = {"result": result(task["data"]["text"], random)}

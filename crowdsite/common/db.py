@@ -4,6 +4,7 @@ import fcntl
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from functools import cached_property
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -92,14 +93,22 @@ class Fetcher:
         rows = query(self.sql + suffix, *params)
         if not rows:
             return None
-        cells, database = iter(rows[0]), connections[DEFAULT_DB_ALIAS]
-        instances = []
-        for model, fields in self.fields.items():
-            values = []
-            for field in fields:
-                value, column = next(cells), field.cached_col
-                for convert in database.ops.get_db_converters(column) + column.get_db_converters(database):
-                    value = convert(value, column, database)
-                values.append(value)
-            instances.append(model.from_db(DEFAULT_DB_ALIAS, [field.attname for field in fields], values))
-        return instances
+        cells, database = list(rows[0]), connections[DEFAULT_DB_ALIAS]
+        for place, column, convert in self._converters:
+            cells[place] = convert(cells[place], column, database)
+        values = iter(cells)
+        return [
+            model.from_db(
+                DEFAULT_DB_ALIAS, [field.attname for field in fields], list(islice(values, len(fields)))
+            )
+            for model, fields in self.fields.items()
+        ]
+
+    @cached_property
+    def _converters(self) -> list[tuple[int, Any, Any]]:
+        columns = [field.cached_col for fields in self.fields.values() for field in fields]
+        return [
+            (place, column, convert)
+            for place, column in enumerate(columns)
+            for convert in connection.ops.get_db_converters(column) + column.get_db_converters(connection)
+        ]

@@ -55,7 +55,9 @@ def refit(run: Run) -> None:
     open_items = project.items.filter(outcome=Outcome.OPEN).count()
     forecast = {"answers_needed": planning.answers_needed(plan, changes, data.items, open_items)}
     saved.save(run, "state", consensus.state.to_bytes())
-    _publish(run, last, consensus, consensus.summary | outcomes.overview(consensus) | forecast)
+    _publish(
+        run, last, consensus, consensus.summary | outcomes.overview(consensus, changes.outcome) | forecast
+    )
 
     workers.act_on(project, judgements)
     if changes.write(run, data.items):

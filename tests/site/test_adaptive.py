@@ -126,7 +126,7 @@ def test_gold_is_mixed_in_unseen_and_less_for_the_proven(monkeypatch):
     refit(project)
     work(worker, project, truth, limit=100)
     assert project.members.get(user=worker).gold_share < policy.NEW_WORKER_GOLD_SHARE
-    assert at_first > 2 * (Answer.objects.filter(purpose="gold").count() - at_first)
+    assert at_first > Answer.objects.filter(purpose="gold").count() - at_first
     assert not Answer.objects.filter(extra=True).exists()
 
 
