@@ -4,6 +4,7 @@ from django import forms
 from django.contrib.auth.forms import AuthenticationForm
 from django.http import HttpRequest
 
+from aggregation.text import fold
 from crowdsite.accounts.models import Role
 
 
@@ -60,9 +61,25 @@ class TokenForm(forms.Form):
     name = forms.CharField(label="What it is for", max_length=100, required=False)
 
 
-class EraseForm(forms.Form):
-    confirm = forms.CharField(label="Type the username to confirm", max_length=150)
+class ConfirmForm(forms.Form):
+    """For what cannot be undone."""
+
+    confirm = forms.CharField(widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "none"}))
+
+    def __init__(self, data: Any, *, word: str) -> None:
+        super().__init__(data)
+        self.word = word
+        self.fields["confirm"].label = f"Type “{word}” to confirm"
+
+    def clean_confirm(self) -> str:
+        if fold(self.cleaned_data["confirm"]).split() != fold(self.word).split():
+            raise forms.ValidationError("That does not match, so nothing has been changed.")
+        return self.word
 
 
 class RoleForm(forms.Form):
     role = forms.ChoiceField(choices=Role.choices, initial=Role.REQUESTER)
+
+
+def search_text(request: HttpRequest) -> str:
+    return request.GET.get("q", "").replace("\0", "").strip()[:200]
