@@ -1,20 +1,24 @@
 """CPA for label sets: worker communities and item clusters around a latent true set."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 
 from aggregation.answers import Answers
-from aggregation.arrays import Arrays, Floats, row_of_entries
-from aggregation.known import Known
-from aggregation.label_sets import best_sets
+from aggregation.arrays import KEYS, Arrays, Floats, add, row_of_entries
+from aggregation.known import Known, code_known
 from aggregation.models.base import Model, Verdict
 from aggregation.models.cpa_answers import NOTICE_FAINT, Ratios, Sheet
-from aggregation.models.cpa_clusters import CERTAIN, Belief, Clusters, cluster_rates
-from aggregation.models.cpa_start import cluster_centres, nearest
+from aggregation.models.cpa_clusters import CERTAIN, Clusters, cluster_rates
+from aggregation.models.cpa_start import cluster_centres, fingerprints, nearest
+from aggregation.models.cpa_verdict import Trial, verdict
 from aggregation.models.cpa_workers import USUAL_LAPSE_RATE, worker_rates
-from aggregation.shards import Shard
+from aggregation.shards import Shard, split
 
-# The chance that a label which workers only half see is really there.
-FAINT_IS_TRUE = 0.3
+# The parameters carry the counts that they came from, for `_held_out`.
+COUNTED = "counted:"
+FOLDS = 5
 
 
 class CPA(Model):
@@ -30,7 +34,7 @@ class CPA(Model):
         "cluster_faint": (None, "label"),
         "cluster_unasked": (None, "label"),
     }
-    accumulated = ("for_clear", "for_faint")
+    accumulated = ("for_clear", "for_faint", "answers")
     blended = ("cluster_items", "cluster_clear", "cluster_faint", "cluster_unasked")
     max_iter, tol = 50, 2e-3
 
@@ -40,35 +44,45 @@ class CPA(Model):
     def prepare(self, shard: Shard) -> Sheet:
         return Sheet(shard, self.problem.workers)
 
-    def local(self, shard: Sheet, previous: Arrays, parameters: Arrays) -> tuple[Arrays, Arrays]:
+    def local(self, sheet: Sheet, previous: Arrays, parameters: Arrays) -> tuple[Arrays, Arrays]:
         if "centres" in parameters:
-            return _from_votes(shard, parameters["centres"])
-        clusters = Clusters(parameters)
-        noticed, attention = previous.get("_noticed"), previous.get("_attention")
-        if attention is None:
-            attention = np.ones(len(shard.shard), np.float32)
-        # Saved state has no values per answer, so a warm start first lets them settle.
-        for _ in range(1 if previous else 3):
-            ratios = shard.ratios(parameters, noticed)
-            for_clear = shard.evidence(ratios, attention, 1) + shard.shard.earlier("for_clear")
-            for_faint = shard.evidence(ratios, attention, NOTICE_FAINT) + shard.shard.earlier("for_faint")
-            belief = clusters.infer(_with_truth(shard.shard, for_clear, for_faint), for_faint)
-            attention = shard.attention(parameters, ratios, belief.clear, attention)
-            noticed = shard.noticed(ratios, belief.clear, belief.faint)
-        counts = shard.count(ratios, attention, belief.clear, belief.faint) | belief.counts
-        posteriors = shard.shard.clamp(_present(belief)) | {"for_clear": for_clear, "for_faint": for_faint}
-        posteriors["cluster"] = belief.cluster.argmax(axis=1).astype(np.int32)
-        return posteriors | {"_noticed": noticed, "_attention": attention}, counts
+            posteriors, counts = _from_votes(sheet, parameters["centres"])
+        else:
+            posteriors, counts = _from_evidence(sheet, previous, parameters)
+        posteriors["answers"] = np.diff(sheet.starts) + sheet.shard.earlier("answers")
+        return posteriors, counts
 
     def update(self, statistics: Arrays, previous: Arrays) -> Arrays:
-        return worker_rates(statistics, previous.get("membership"), self.communities) | cluster_rates(
-            statistics
-        )
+        rates = worker_rates(statistics, previous.get("membership"), self.communities)
+        return rates | cluster_rates(statistics) | {COUNTED + name: each for name, each in statistics.items()}
 
     def conclude(self, answers: Answers, known: Known, posteriors: Arrays, parameters: Arrays) -> Verdict:
-        chosen, certainty, tied = best_sets(posteriors["posterior"])
-        community = parameters["membership"].argmax(axis=1).astype(np.int32)
-        return Verdict(posteriors["posterior"], chosen, certainty, tied, posteriors["cluster"], community)
+        gold = np.flatnonzero(known.gold & (posteriors["answers"] > 0))
+        if len(answers):
+            trials = self._held_out(answers, known, gold, parameters)
+        else:  # online learning has kept no answers to hold out
+            trials = iter([(gold, {name: posteriors[name][gold] for name in self.accumulated}, parameters)])
+        return verdict(known, posteriors, parameters, trials if len(gold) else iter([]))
+
+    def _held_out(
+        self, answers: Answers, known: Known, gold: np.ndarray, parameters: Arrays
+    ) -> Iterator[Trial]:
+        """Gold items, fold by fold, as they look to a model whose counts leave them out.
+
+        The fitted model has learned from their truth, so it gets them right more often than other items.
+        """
+        counted = {name.removeprefix(COUNTED): each for name, each in parameters.items() if COUNTED in name}
+        answers, known = _only(answers, known, gold)
+        folds = np.unique(fingerprints(answers, self.problem.seed), return_inverse=True)[1] % FOLDS
+        for fold in np.unique(folds):
+            items = np.flatnonzero(folds == fold)
+            some, their_truth = _only(answers, known, items)
+            clamped = Shard(split(some, their_truth)[0], self.problem.labels)
+            _, own = self.local(self.prepare(clamped), {}, parameters)
+            rest = add([counted, {name: each if KEYS in name else -each for name, each in own.items()}])
+            without = self.update({name: np.maximum(each, 0) for name, each in rest.items()}, parameters)
+            unknown = Shard(split(*code_known(some, None, None))[0], self.problem.labels)
+            yield gold[items], self.local(self.prepare(unknown), {}, without)[0], without
 
     def evidence(self, shard: Shard, parameters: Arrays) -> Floats:
         sheet = self.prepare(shard)
@@ -80,8 +94,38 @@ class CPA(Model):
         return weights
 
 
-def _present(belief: Belief) -> Floats:
-    return np.minimum(belief.clear + np.float32(FAINT_IS_TRUE) * belief.faint, 1)
+def _from_evidence(sheet: Sheet, previous: Arrays, parameters: Arrays) -> tuple[Arrays, Arrays]:
+    shard, clusters = sheet.shard, Clusters(parameters)
+    noticed, attention = previous.get("_noticed"), previous.get("_attention", np.ones(len(shard), np.float32))
+    # Saved state has no values per answer, so a warm start first lets them settle.
+    for _ in range(1 if previous else 3):
+        ratios = sheet.ratios(parameters, noticed)
+        for_clear, for_faint = (sheet.evidence(ratios, attention, notice) for notice in (1, NOTICE_FAINT))
+        if shard.online:
+            for_clear += shard.earlier("for_clear")
+            for_faint += shard.earlier("for_faint")
+        belief = clusters.infer(_with_truth(shard, for_clear, for_faint), for_faint)
+        attention = sheet.attention(parameters, ratios, belief.clear, attention)
+        noticed = sheet.noticed(ratios, belief.clear, belief.faint)
+    posteriors = shard.clamp(belief.present) | {"for_clear": for_clear, "for_faint": for_faint}
+    posteriors["cluster"] = belief.cluster.argmax(axis=1).astype(np.int32)
+    counts = sheet.count(ratios, attention, belief.clear, belief.faint) | belief.counts
+    return posteriors | {"_noticed": noticed, "_attention": attention}, counts
+
+
+def _only(answers: Answers, known: Known, items: np.ndarray) -> tuple[Answers, Known]:
+    """The given items, in ascending order, with their answers."""
+    rows = np.flatnonzero(np.isin(answers.item, items))
+    answers = replace(
+        answers,
+        items=[answers.items[item] for item in items],
+        item=np.searchsorted(items, answers.item[rows]).astype(np.int32),
+        worker=answers.worker[rows],
+        ticked=answers.ticked[rows],
+        features=(),
+        offer=None if answers.offer is None else answers.offer[rows],
+    )
+    return answers, Known(known.fixed[items], known.gold[items], known.truth[items], ())
 
 
 def _with_truth(shard: Shard, for_clear: Floats, for_faint: Floats) -> Floats:

@@ -20,6 +20,8 @@ from aggregation.models.cpa_sticks import log_shares
 CLUSTER_PRIOR = 3.0
 # However large a cluster grows, this share of its labels follows the rates of all items.
 UNUSUAL_ITEMS = 0.04
+# The chance that a label which workers only half see is really there.
+FAINT_IS_TRUE = 0.3
 COMMON_ODDS = 0.04
 # Beyond this many nats an outcome is impossible; the cap keeps float32 products out of denormal range.
 CERTAIN = 25.0
@@ -31,6 +33,10 @@ class Belief(NamedTuple):
     faint: Floats  # items × labels
     cluster: Floats  # items × clusters
     counts: Arrays
+
+    @property
+    def present(self) -> Floats:
+        return np.minimum(self.clear + FAINT_IS_TRUE * self.faint, 1)
 
 
 def cluster_rates(counts: Arrays) -> Arrays:

@@ -22,7 +22,7 @@ SHARPNESS = 30.0
 
 def cluster_centres(answers: Answers, count: int, seed: int) -> Floats:
     """Up to `count` k-means centres of the items' vote shares, the largest cluster first."""
-    prints = _fingerprints(answers, seed)
+    prints = fingerprints(answers, seed)
     answered = np.bincount(answers.item, minlength=len(prints))
     sample = np.flatnonzero(answered)
     if len(sample) > SAMPLE:
@@ -58,7 +58,7 @@ def _spread_seeds(shares: csr_array, prints: Hashes, count: int) -> Floats:
     return np.array(seeds)
 
 
-def _fingerprints(answers: Answers, seed: int) -> Hashes:
+def fingerprints(answers: Answers, seed: int) -> Hashes:
     """Two rounds of colour refinement. Sums of integers wrap around, so their order does not matter."""
     tick_answer, tick_label = row_of_entries(answers.ticked), answers.ticked.indices
     answer = np.full(len(answers), seed % 2**64, np.uint64)

@@ -1,0 +1,59 @@
+"""CPA's last word: each item's set and how far to trust it, adjusted on gold where there is some."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse import csr_array, vstack
+
+from aggregation.arrays import Arrays, Floats
+from aggregation.known import Known
+from aggregation.label_sets import best_sets, calibrated, expected_f1, gold_shift, shifted
+from aggregation.models.base import Verdict
+from aggregation.models.cpa_clusters import Clusters
+
+# Real workers' mistakes are not independent, so confidence counts this share of the evidence, and less
+# while no item has a second answer to check the first against.
+TEMPER, UNCHECKED_TEMPER = 0.7, 0.5
+BLOCK_CELLS = 1_000_000
+
+
+# Some gold items, their posteriors as if they were not known, and the parameters that gave those.
+Trial = tuple[np.ndarray, Arrays, Arrays]
+
+
+def verdict(known: Known, posteriors: Arrays, parameters: Arrays, trials: Iterator[Trial]) -> Verdict:
+    posterior, answers = posteriors["posterior"], posteriors["answers"]
+    # Lone answers teach nothing about workers. As far as there are no others, they are taken as given.
+    unchecked = float(np.sum((answers == 1) & ~known.fixed) / max(answers.sum(), 1)) ** 2
+    temper = TEMPER + unchecked * (UNCHECKED_TEMPER - TEMPER)
+
+    def settled(items: Arrays, probabilities: Floats) -> Floats:
+        given = np.float32(unchecked) * (items["answers"] == 1)[:, None]
+        return probabilities + given * ((items["for_clear"] > 0) - probabilities)
+
+    def believed(items: Arrays, clusters: Clusters, share: float) -> Floats:
+        return clusters.infer(share * items["for_clear"], share * items["for_faint"]).present
+
+    tried, shift = [], 0.0
+    for gold, items, rates in trials:
+        clusters = Clusters(rates)
+        plain, tempered = settled(items, believed(items, clusters, 1)), believed(items, clusters, temper)
+        tried.append((known.truth[gold].toarray(), plain, tempered))
+    if tried:
+        truth, plain, tempered = (np.concatenate(parts) for parts in zip(*tried, strict=True))
+        shift, measured = gold_shift(plain, truth)
+        stated = expected_f1(shifted(tempered, shift), best_sets(shifted(plain, shift))[0])
+
+    sets, certainty, tied = [], np.zeros(len(answers)), np.zeros(len(answers), bool)
+    clusters, step = Clusters(parameters), max(1, BLOCK_CELLS // posterior.shape[1])
+    for first in range(0, len(answers), step):
+        rows = slice(first, first + step)
+        items = {name: posteriors[name][rows] for name in ("answers", "for_clear", "for_faint")}
+        posterior[rows] = shifted(settled(items, posterior[rows]), shift)
+        chosen, tied[rows] = best_sets(posterior[rows])
+        certainty[rows] = expected_f1(shifted(believed(items, clusters, temper), shift), chosen)
+        sets.append(csr_array(chosen))
+    if tried:
+        certainty = calibrated(certainty, stated, measured)
+    community = parameters["membership"].argmax(axis=1).astype(np.int32)
+    return Verdict(posterior, vstack(sets, "csr"), certainty, tied, posteriors["cluster"], community)
