@@ -2,28 +2,31 @@
 
 from typing import Any
 
-from django.conf import settings
 from django.http import FileResponse, HttpResponse, JsonResponse
 from django.middleware.csrf import get_token
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
+from crowdsite.labeling.handout import State, next_items
 from crowdsite.labeling.models import Skip
 from crowdsite.projects.models import Option, Project
+from crowdsite.projects.prolific import completion_for
 from crowdsite.web.guards import SignedIn, for_managers, for_workers
 from crowdsite.web.media import stored_file
+from crowdsite.web.work.guests import leading_guests_back
 from crowdsite.web.work.task import REVISABLE, recent_answers, sample_cards, task_of
 
 # Named in the page's head, so that they load side by side and not one import after another.
 MODULES = ["desk", "dom", "keys", "line", "matching", "outbox", "question", "sheet", "status", "viewer"]
 
 
+@leading_guests_back
 @for_workers
 @require_safe
 @never_cache
 def work(request: SignedIn, project: Project) -> HttpResponse:
-    member = project.members.filter(user=request.user, removed=False).select_related("link").first()
+    member = project.members.filter(user=request.user, removed=False).first()
     if member is None:  # an admin may look at any project, but labels only as a member
         return redirect("preview", project.pk)
     setup = {
@@ -33,8 +36,7 @@ def work(request: SignedIn, project: Project) -> HttpResponse:
         "recent": recent_answers(member),
         "prolific": bool(member.outside_id),
     }
-    way_back = f"{settings.LOGIN_URL}?next={request.path}"
-    return _page(request, project, setup, member=member, way_back=way_back)
+    return _page(request, project, setup, member=member)
 
 
 @for_managers
@@ -52,6 +54,17 @@ def refresh(request: SignedIn, project: Project) -> JsonResponse:
     """Lets an open page catch up with new options or a new sign-in, and check who is signed in."""
     member = get_object_or_404(project.members, user=request.user, removed=False)
     return JsonResponse({"member": member.pk, "token": get_token(request), "task": task_of(project)})
+
+
+@for_workers
+@require_POST
+def finish(request: SignedIn, project: Project) -> JsonResponse:
+    """A Prolific participant's code, once they are due one. Asking may turn up more work instead."""
+    hand = next_items(user=request.user, project_id=project.pk)
+    completion = completion_for(
+        hand.member, has_work=bool(hand.cards), may_get_work=hand.state in (State.WAITING, State.CLOSED)
+    )
+    return JsonResponse({"hand": hand.public(), "completion": completion.public()})
 
 
 @for_workers

@@ -14,8 +14,10 @@ export class Desk {
   #handled = new Set(); // a reply to an older request still lists these items
   #trouble = null;
 
-  constructor(setup) {
+  /** `answered` is called with each new answer. */
+  constructor(setup, answered) {
     this.setup = setup;
+    this.answered = answered;
     this.#earlier = setup.recent;
     this.sheet = new Sheet();
     this.viewer = new Viewer(() => this.changed());
@@ -48,6 +50,7 @@ export class Desk {
       this.#send({ kind: "revision", ...answer });
       return this.stopRevising();
     }
+    this.answered();
     this.#send({ kind: "answer", ...answer, stage: turn.stage, seconds: this.#secondsSpent() });
     if (turn.stage !== "training") return this.#moveOn();
     turn.marking = true;
@@ -91,7 +94,7 @@ export class Desk {
     if (again) this.#handled.delete(card.id);
     let cause = message;
     if (again) cause = "The options have changed, so that item will be shown again.";
-    else if (status === 404) cause = "Its item is no longer in the project.";
+    else if (status === 404) cause = "Its item was skipped in another tab, or has left the project.";
     else if (kind === "answer") cause = "You had already answered that item in another tab, and the first answer stands.";
     say(byId("refusal"), `One answer was not saved. ${cause}`);
   }
@@ -101,6 +104,8 @@ export class Desk {
     const { hand, trouble } = this.line;
     const waiting = (hand?.items ?? []).filter((card) => !this.#handled.has(card.id));
     if (["paused", "closed"].includes(hand?.state) && !this.#fresh?.marking) this.#fresh = null;
+    // Another tab sent the practice answer, and got its feedback.
+    if (this.#fresh?.marking && !this.#fresh.marked && !this.line.unsaved.length) this.#fresh = null;
     if (!this.#fresh && waiting.length) this.#fresh = { card: waiting[0], stage: hand.stage, seconds: 0 };
     const turn = this.isRevising ? this.#earlier.at(-this.#stepsBack) : this.#fresh;
     this.viewer.preload([...[turn, this.#fresh].filter(Boolean).map(({ card }) => card), ...waiting]);
@@ -132,7 +137,8 @@ export class Desk {
     showOnly("mode", this.isRevising ? "revising" : turn.stage);
     say(byId("steps-back"), String(this.#stepsBack));
     byId("back").disabled = !this.canGoBack;
-    byId("skip").disabled = byId("broken").disabled = !this.canSkip;
+    byId("skip").disabled = !this.canSkip;
+    byId("broken").disabled = !this.canSkip || Boolean(this.line.trouble); // then the item is hardly at fault
     byId("skip").hidden = this.isRevising;
     byId("cancel").hidden = !this.isRevising;
     const submit = byId("submit");

@@ -43,6 +43,7 @@ export class Line {
 
   send(entry) {
     this.outbox.add(entry);
+    this.#due ??= "next/"; // dropped when the last entry's reply brings the hand
     this.#renewed = Date.now();
     this.run();
   }
@@ -97,7 +98,6 @@ export class Line {
   }
 
   async #deliver(entry) {
-    this.#due = "next/"; // unless the reply brings the hand
     const { kind, card, options, offer, seconds, reason } = entry;
     const [path, method, content] = {
       answer: ["answers/", "POST", { item: card.id, options, offer, seconds }],
@@ -107,14 +107,15 @@ export class Line {
     const { ok, status, body } = await this.#call(this.setup.api + path, method, content);
     if (ok) await this.#take(body);
     this.outbox.remove(entry);
-    if (ok) this.#due = null;
+    if (ok && !this.unsaved.length) this.#due = null;
     if (ok) this.listener.saved(entry, body);
     else this.listener.refused(entry, status, body.error.message);
   }
 
   async #take(hand) {
     if (hand.schema !== this.task.schema) await this.#refresh();
-    if (hand.state !== this.hand?.state || hand.answered !== this.hand.answered) this.completion = null;
+    const unchanged = hand.state === this.hand?.state && hand.answered === this.hand.answered;
+    if (!unchanged || !this.completion?.note) this.completion = null;
     this.hand = hand;
   }
 
@@ -151,14 +152,14 @@ export class Line {
     const later = (action, delay) => (this.#timer = setTimeout(action, delay * (1 + Math.random() / 4)));
     if (this.trouble) later(() => this.run(), backOff(FIRST_RETRY));
     else if (state === "waiting") later(() => this.#poll(), backOff(FIRST_POLL));
-    else if (state !== "working") later(() => this.#poll(), RESTING_POLL);
     else this.#waits = 0;
+    if (!this.trouble && !["working", "waiting"].includes(state)) later(() => this.#poll(), RESTING_POLL);
   }
 
   /** A hidden tab asks for nothing: it would hold items that nobody sees. */
   #poll() {
     if (document.hidden) return;
-    const finished = this.completion?.code && this.hand.state !== "waiting";
+    const finished = this.completion?.code && !["waiting", "closed"].includes(this.hand.state);
     if (this.hand?.state !== "working" && !finished) this.#due ??= "next/";
     this.run();
   }

@@ -3,7 +3,7 @@ import { byId, stored } from "./dom.js";
 import { listenToKeys } from "./keys.js";
 
 const setup = JSON.parse(byId("setup").textContent);
-const desk = new Desk(setup);
+const desk = new Desk(setup, () => pinned() || showGuide(false));
 const onClick = (id, action) => byId(id).addEventListener("click", action);
 
 byId("answer").addEventListener("submit", (event) => {
@@ -14,10 +14,12 @@ onClick("back", () => desk.goBack());
 onClick("look-back", () => desk.goBack());
 onClick("cancel", () => desk.stopRevising());
 onClick("broken", () => desk.skip("broken"));
-onClick("retry", () => {
+function retryPicture() {
   desk.viewer.retry();
   desk.changed();
-});
+}
+onClick("retry", retryPicture);
+addEventListener("online", retryPicture);
 
 const skipMenu = byId("skip-menu");
 onClick("skip", () => desk.canSkip && skipMenu.showModal());
@@ -32,22 +34,29 @@ onClick("skip-menu", ({ target, detail }) => {
 });
 skipMenu.addEventListener("cancel", () => setTimeout(() => desk.sheet.current?.focus()));
 
-// Written instructions stay open until the worker closes them.
+// Written instructions are open until a worker's first answer, and later for as long as they want them.
 const guide = byId("guide");
-const guideKey = `crowdsite:guide-closed:${setup.project}:${setup.member}`;
+const guideKey = `crowdsite:guide:${setup.project}:${setup.member}`;
+const preference = () => stored((storage) => storage.getItem(guideKey));
+const pinned = () => preference() === "open";
 function showGuide(open) {
   guide.hidden = !open;
   byId("toggle-guide").ariaExpanded = String(open);
 }
-showGuide("written" in guide.dataset && !stored((storage) => storage.getItem(guideKey)));
+showGuide(preference() ? pinned() : "written" in guide.dataset && !setup.recent.length);
 onClick("toggle-guide", () => {
   showGuide(guide.hidden);
-  if (setup.member) stored((storage) => storage.setItem(guideKey, guide.hidden ? "yes" : ""));
+  if (setup.member) stored((storage) => storage.setItem(guideKey, guide.hidden ? "closed" : "open"));
 });
 for (const link of guide.querySelectorAll("a")) Object.assign(link, { target: "_blank", rel: "noreferrer" });
 
 // These leave the focus on the question, so that Enter still submits.
 for (const id of ["zoom", "toggle-guide"]) byId(id).addEventListener("mousedown", (event) => event.preventDefault());
+
+// On a phone, leaving a search box moves the options, which must not happen in the middle of a tap.
+byId("questions").addEventListener("mousedown", (event) => {
+  if (document.activeElement.type === "search" && event.target.closest("label, button")) event.preventDefault();
+});
 
 // The second half of a double click must not land on the next item.
 let turnAtClick = 0;

@@ -25,7 +25,8 @@ export class Question {
     this.search = this.#part("search");
     this.element.classList.toggle("long", this.long);
     this.list.classList.toggle("rich", options.some((option) => option.description || option.example));
-    this.list.classList.toggle("wordy", options.some((option) => option.name.length > 40));
+    const needsFullWidth = (option) => option.name.length > 40 || (option.description && options.length <= 7);
+    this.list.classList.toggle("wordy", options.some(needsFullWidth));
     this.#part("title").textContent = name;
     this.#part("hint").textContent = this.many ? "choose all that apply" : "";
     this.search.hidden = !this.long;
@@ -118,6 +119,7 @@ export class Question {
 
   #choose(option) {
     this.#toggle(option);
+    peek(); // it would cover the item
     this.#clearSearch();
     this.#rows.get(option)?.scrollIntoView({ block: "nearest" });
     if (!this.many) this.answered(this);
@@ -156,6 +158,7 @@ export class Question {
     this.list.classList.toggle("searching", Boolean(typed.trim()));
     const digits = new Map([...this.#byDigit].map(([digit, option]) => [option, digit]));
     for (const [option, row] of this.#rows) say(row.lastElementChild, digits.get(option));
+    peek(typed.trim() ? found[0] : undefined);
     const more = found.length - this.#shown.length;
     const note = more ? `Type to find the other ${more.toLocaleString("en")}.` : "";
     say(this.#part("more"), found.length ? note : `No option fits “${typed.trim()}”.`);
@@ -204,7 +207,7 @@ export class Question {
 /** Shows an option's example, large, beside the item. */
 export function peek(option) {
   const card = byId("peek");
-  card.hidden = !option?.example && !(option?.description?.length > 60);
+  card.hidden = !option?.example && !(option?.description?.length > 40);
   if (card.hidden) return;
   const [picture, name, description] = card.children;
   picture.hidden = !option.example;
