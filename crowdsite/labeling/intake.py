@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from django.utils import timezone
 
@@ -40,19 +41,25 @@ class NewItem:
         return [*(getattr(self, name) for name in CONTENT), json.dumps(self.extra)]
 
 
-@dataclass(frozen=True)
-class NewAnswer:
+class NewAnswer(NamedTuple):
     item_id: int
     member_id: int
     options: list[int]  # sorted
     offer_id: int | None = None
     at: datetime | None = None
+    # Only a project's archive knows the rest.
+    purpose: str = Purpose.WORK.value
+    extra: bool = False
+    imported: bool = True
+    seconds: float | None = None
+    revised_at: datetime | None = None
 
 
 def add_items(*, project: Project, items: Sequence[NewItem]) -> list[NewItem]:
     """Stores one chunk, and returns the items that were passed over because their ref is taken.
 
-    An item that so far had only imported answers gains its content.
+    An item that so far had only imported answers gains its content, and one that is named by its address
+    gains its picture.
     """
     with writing():
         queue = lock_queue(project.pk)
@@ -61,7 +68,8 @@ def add_items(*, project: Project, items: Sequence[NewItem]) -> list[NewItem]:
         new: dict[str, NewItem] = {}
         filled, passed_over = {}, []
         for item in items:
-            pk, has_content = present.get(item.ref, (None, False))
+            pk, has_content, is_address = present.get(item.ref, (None, False, False))
+            has_content = has_content and not (is_address and item.picture)
             if pk is None and item.ref not in new:
                 new[item.ref] = item
             elif pk is not None and item.has_content and not has_content and pk not in filled:
@@ -120,25 +128,30 @@ def add_answers(*, project: Project, answers: Sequence[NewAnswer]) -> list[NewAn
             (repeats if pair in taken else new).append(answer)
             taken.add(pair)
         now = stamp(timezone.now())
-        common = {"project_id": project.pk, "purpose": Purpose.WORK.value, "extra": False, "imported": True}
         insert_many(
             "labeling_answer",
-            ["item_id", "member_id", "options", "offer_id", "created_at", *common],
+            [
+                *("project_id", "item_id", "member_id", "options", "offer_id", "created_at"),
+                *("purpose", "extra", "imported", "seconds", "revised_at"),
+            ],
             (
                 (
-                    a.item_id,
-                    a.member_id,
-                    str(a.options),
-                    a.offer_id,
-                    stamp(a.at) if a.at else now,
-                    *common.values(),
+                    project.pk,
+                    item,
+                    member,
+                    str(options),
+                    offer,
+                    stamp(at) if at else now,
+                    *marked,
+                    revised and stamp(revised),
                 )
-                for a in new
+                for item, member, options, offer, at, *marked, revised in new
             ),
         )
+        counted = Counter(answer.member_id for answer in new if answer.purpose != Purpose.TRAINING)
         execute_many(
             "UPDATE projects_member SET answered = answered + %s WHERE id = %s",
-            ((count, pk) for pk, count in Counter(answer.member_id for answer in new).items()),
+            ((count, pk) for pk, count in counted.items()),
         )
         leased = Lease.objects.filter(project=project, held=True).values_list("pk", "item", "member")
         lapse(queue, Lease.objects.filter(pk__in=[pk for pk, *pair in leased if tuple(pair) in taken]))
@@ -146,13 +159,13 @@ def add_answers(*, project: Project, answers: Sequence[NewAnswer]) -> list[NewAn
     return repeats
 
 
-def _present(project: Project, refs: list[str]) -> dict[str, tuple[int, bool]]:
+def _present(project: Project, refs: list[str]) -> dict[str, tuple[int, bool, bool]]:
     if not refs:
         return {}
     rows = query(
-        "SELECT ref, id, text <> '' OR image_url <> '' OR picture <> '' FROM projects_item"
-        f" WHERE project_id = %s AND ref IN ({marks(refs)})",
+        "SELECT ref, id, text <> '' OR image_url <> '' OR picture <> '', image_url = ref AND text = ''"
+        f" FROM projects_item WHERE project_id = %s AND ref IN ({marks(refs)})",
         project.pk,
         *refs,
     )
-    return {ref: (pk, has_content) for ref, pk, has_content in rows}
+    return {ref: (pk, has_content, is_address) for ref, pk, has_content, is_address in rows}

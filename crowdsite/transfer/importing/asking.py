@@ -1,0 +1,92 @@
+"""The choices that say which column holds what, and the question put when a file leaves them open."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from aggregation.reading import Ambiguous, AnswerFile, Choices, ItemChoices, Table
+from crowdsite.common.errors import Refused
+from crowdsite.transfer.models import Import, Upload
+
+CHOICES: dict[str, tuple[str, ...]] = {
+    Import.Kind.ITEMS: ("sheet", "text", "image_url", "ref"),
+    Import.Kind.ANSWERS: (
+        *("sheet", "workflow", "item", "worker", "worker_columns"),
+        *("label", "labels", "kind", "features"),
+    ),
+    Import.Kind.GOLD: ("sheet", "item", "label", "labels", "features"),
+}
+LISTS = ("features", "worker_columns")
+KINDS = ("category", "labels")
+PREVIEW_ROWS, PREVIEW_COLUMNS, PREVIEW_CHARACTERS = 6, 60, 120
+
+
+class Asking(Exception):
+    """The import waits until someone answers."""
+
+    def __init__(self, question: dict[str, Any]) -> None:
+        super().__init__(question["message"])
+        self.question = question
+
+
+def checked_choices(job: Import, given: Mapping[str, Any]) -> dict[str, Any]:
+    for name, value in given.items():
+        if name not in CHOICES[job.kind]:
+            raise Refused(f"The choices are: {', '.join(CHOICES[job.kind])}.", field="choices")
+        names = value if name in LISTS else [value or ""]
+        if not isinstance(names, list) or not all(
+            isinstance(text, str) and "\0" not in text for text in names
+        ):
+            raise Refused(f"This needs to be {'a list of names' if name in LISTS else 'a name'}.", field=name)
+    if given.get("kind") and given["kind"] not in KINDS:
+        raise Refused("The kind is category or labels.", field="kind")
+    return {name: value for name, value in given.items() if value}
+
+
+def answer_choices(job: Import) -> Choices:
+    """In an existing project, its kind says how the answer's column is read."""
+    given = dict(job.choices)
+    kind = job.project.kind if job.project and not job.makes_project else given.get("kind")
+    if kind and (given.get("label") or given.get("labels")):
+        column = given.pop("labels", None) or given["label"]
+        given |= {"label": None, "labels" if kind == "labels" else "label": column}
+    return Choices(**given | {"kind": kind})
+
+
+def ask(
+    job: Import, upload: Upload, error: Ambiguous | None, file: AnswerFile | Table | None, known: Any = None
+) -> Asking:
+    """With no error, the columns in `known` are only shown to be confirmed."""
+    if isinstance(file, AnswerFile):
+        candidates = _candidates(file)
+    else:
+        candidates = dict.fromkeys(CHOICES[job.kind][1:], file.columns) if file else {}
+    chosen = asdict(known) if isinstance(known, Choices | ItemChoices) else {}
+    chosen = job.choices | {name: value for name, value in chosen.items() if value}
+    if error:
+        candidates[error.choice] = error.candidates
+        if error.choice in LISTS:
+            chosen[error.choice] = error.suggested
+        else:
+            chosen[error.choice] = error.suggested[0] if len(error.suggested) == 1 else None
+    rows = file.preview(PREVIEW_ROWS) if file else []
+    return Asking(
+        {
+            "message": error.question if error else "Are these the right columns?",
+            "choice": error.choice if error else None,
+            "upload": upload.pk,
+            "file": upload.name,
+            "tool": file.tool if isinstance(file, AnswerFile) else "",
+            "candidates": candidates,
+            "suggested": {name: value for name, value in chosen.items() if value},
+            "columns": file.columns[:PREVIEW_COLUMNS] if file else [],
+            "preview": [[cell[:PREVIEW_CHARACTERS] for cell in row[:PREVIEW_COLUMNS]] for row in rows],
+        }
+    )
+
+
+def _candidates(file: AnswerFile) -> dict[str, list[str]]:
+    try:
+        return file.candidates()
+    except Ambiguous:  # the rest depends on the answer, as a workflow's tasks do
+        return {}
