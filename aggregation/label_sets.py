@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from aggregation.arrays import Flags, Floats, softmax
 

@@ -53,8 +53,13 @@ class CPA(Model):
         return posteriors, counts
 
     def update(self, statistics: Arrays, previous: Arrays) -> Arrays:
-        rates = worker_rates(statistics, previous.get("membership"), self.communities)
-        return rates | cluster_rates(statistics) | {COUNTED + name: each for name, each in statistics.items()}
+        # A label that nobody ticked stays out of every pooled rate, so listing it changes no result.
+        used = (
+            np.bincount(statistics["ticks" + KEYS] % self.problem.labels, minlength=self.problem.labels) > 0
+        )
+        rates = worker_rates(statistics, previous.get("membership"), used, self.communities)
+        counted = {COUNTED + name: each for name, each in statistics.items()}
+        return rates | cluster_rates(statistics, used) | counted
 
     def conclude(self, answers: Answers, known: Known, posteriors: Arrays, parameters: Arrays) -> Verdict:
         gold = np.flatnonzero(known.gold & (posteriors["answers"] > 0))

@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from aggregation.arrays import Arrays, Floats, grouping
+from aggregation.arrays import Arrays, Flags, Floats, grouping
 from aggregation.models.cpa_sticks import log_shares
+from aggregation.models.cpa_workers import UNUSED_RATE
 
 # Pseudo-items that pull a cluster's rates toward those of all items.
 CLUSTER_PRIOR = 3.0
@@ -39,16 +40,16 @@ class Belief(NamedTuple):
         return np.minimum(self.clear + FAINT_IS_TRUE * self.faint, 1)
 
 
-def cluster_rates(counts: Arrays) -> Arrays:
+def cluster_rates(counts: Arrays, used: Flags) -> Arrays:
     """Clusters × labels: the chance that a label is clear, or faint. Also the clusters' log shares."""
     sizes, clear = counts["cluster_items"], counts["cluster_clear"]
     asked = np.maximum(sizes[:, None] - counts["cluster_unasked"], clear)
 
     def shrunk(found: Floats, pooled: float) -> Floats:
-        overall = (found.sum() + 0.5) / (asked.sum() + 1)
+        overall = (found[:, used].sum() + 0.5) / (asked[:, used].sum() + 1)
         usual = (found.sum(axis=0) + 0.5 * overall) / (asked.sum(axis=0) + 0.5)
         rate = (found + CLUSTER_PRIOR * usual) / (asked + CLUSTER_PRIOR)
-        return np.clip(rate + pooled * (usual - rate), 1e-6, 1 - 1e-4)
+        return np.clip((rate + pooled * (usual - rate)) * used, UNUSED_RATE, 1 - 1e-4)
 
     clear_rate = shrunk(clear, UNUSUAL_ITEMS)
     # A start from vote shares has no faint labels yet: they begin where the votes are divided.
@@ -112,7 +113,7 @@ class Clusters:
         counts["cluster_clear"], counts["cluster_faint"] = np.hsplit(found, 2)
         return Belief(clear, faint, cluster, counts)
 
-    def _block(self, evidence: Floats, asked: np.ndarray, found: Floats) -> tuple[Floats, Floats]:
+    def _block(self, evidence: Floats, asked: Flags, found: Floats) -> tuple[Floats, Floats]:
         """States × items and clusters × items. Adds the expected states of each cluster to `found`."""
         labels, items = asked.shape
         whole = asked.all(axis=0)

@@ -1,4 +1,4 @@
-"""A start for the item clusters that depends on the answers alone, not on row order or names.
+"""A start for clusters and communities that depends on the answers alone, not on row order or names.
 
 k-means++ needs random numbers, and an item's position or name cannot seed them. So each item draws
 from a fingerprint of its place among the answers: who ticked what on it, and what those workers and
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from aggregation.answers import Answers
-from aggregation.arrays import Floats, grouping, row_of_entries, softmax
+from aggregation.arrays import Flags, Floats, grouping, row_of_entries, softmax
 
 Hashes = NDArray[np.uint64]
 
@@ -40,6 +40,17 @@ def cluster_centres(answers: Answers, count: int, seed: int) -> Floats:
 def nearest(shares: csr_array | Floats, centres: Floats) -> Floats:
     """Items × clusters: each item's membership of the nearest centres."""
     return softmax(SHARPNESS * (2 * (shares @ centres.T) - np.square(centres).sum(axis=1)))
+
+
+def soft_bands(skill: Floats, active: Flags, count: int) -> Floats:
+    """Workers × communities: equal bands of skill, the best first, with soft edges so that ties are fair."""
+    membership, bands = np.zeros((len(skill), count), np.float32), min(count, int(active.sum()))
+    if bands:
+        centres = np.quantile(skill[active], 1 - (np.arange(bands) + 0.5) / bands)
+        membership[active, :bands] = softmax(
+            -200 * np.abs(skill[active, None] - centres).astype(float)
+        ).round(12)
+    return membership
 
 
 def _spread_seeds(shares: csr_array, prints: Hashes, count: int) -> Floats:

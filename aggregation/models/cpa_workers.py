@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from aggregation.arrays import KEYS, Arrays, Floats, softmax
+from aggregation.arrays import KEYS, Arrays, Flags, Floats, softmax
+from aggregation.models.cpa_start import soft_bands
 from aggregation.models.cpa_sticks import log_shares
 
 # Pseudo-answers that pull a worker's rate on a label toward the community's, that toward the community's
@@ -10,14 +11,14 @@ from aggregation.models.cpa_sticks import log_shares
 WORKER_PRIOR, LABEL_PRIOR, COMMUNITY_PRIOR = 50.0, 5.0, 2.0
 USUAL_HIT_RATE = 0.7
 USUAL_LAPSE_RATE, LAPSE_PRIOR = 0.1, 5.0
-LEAST_RATE = 1e-5
+LEAST_RATE, UNUSED_RATE = 1e-5, 1e-7
 # Answers hardly tell a label that is often missed from one that is often ticked wrongly, and a long fit
 # drifts toward "every tick is right". Two priors that do not fade with more answers hold it: this share
 # of a label's hit rate is the community's over all labels, and this share of ticks is always a slip.
 SHARED_HIT_RATE, SLIPS = 0.3, 0.01
 
 
-def worker_rates(counts: Arrays, membership: Floats | None, communities: int) -> Arrays:
+def worker_rates(counts: Arrays, membership: Floats | None, used: Flags, communities: int) -> Arrays:
     """One round of community rates and memberships, then every worker's rates (workers × labels)."""
     answers, missed = counts["answers"], counts["missed"]
     hits, false = np.zeros((2, *missed.shape), np.float32)
@@ -29,10 +30,12 @@ def worker_rates(counts: Arrays, membership: Floats | None, communities: int) ->
     if "hidden" in counts:
         absent -= counts["hidden"]
     np.maximum(absent, false, out=absent)
+    present[:, ~used] = absent[:, ~used] = 0
 
     active = answers > 0
     if membership is None or not membership.any():
-        membership = _by_skill(hits, present, false, absent, active, communities)
+        hit_rate = (hits.sum(axis=1) + 1) / (present.sum(axis=1) + 2)
+        membership = soft_bands(hit_rate - false.sum(axis=1) / (absent.sum(axis=1) + 1), active, communities)
     tick_rate = (counts["ticks"].sum() + 0.5) / (present.sum() + absent.sum() + 1)
     hit = _community_rates(membership, hits, present, USUAL_HIT_RATE, SHARED_HIT_RATE)
     alarm = _community_rates(membership, false, absent, tick_rate / 2, 0)
@@ -44,6 +47,7 @@ def worker_rates(counts: Arrays, membership: Floats | None, communities: int) ->
         ticks += membership @ (WORKER_PRIOR * rates)
         chances += WORKER_PRIOR
         ticks /= chances
+    false[:, ~used] = UNUSED_RATE
     lapse = (counts["lapses"].sum() + LAPSE_PRIOR * USUAL_LAPSE_RATE) / (answers.sum() + LAPSE_PRIOR)
     return {
         "membership": membership * active[:, None],
@@ -53,18 +57,6 @@ def worker_rates(counts: Arrays, membership: Floats | None, communities: int) ->
         "alarm_weight": absent,
         "lapse_rate": (counts["lapses"] + LAPSE_PRIOR * lapse) / (answers + LAPSE_PRIOR),
     }
-
-
-def _by_skill(
-    hits: Floats, present: Floats, false: Floats, absent: Floats, active: np.ndarray, communities: int
-) -> Floats:
-    """First communities: bands of hit rate less false-alarm rate, with soft edges so that ties are fair."""
-    skill = (hits.sum(axis=1) + 1) / (present.sum(axis=1) + 2) - false.sum(axis=1) / (absent.sum(axis=1) + 1)
-    count = min(communities, int(active.sum()))
-    centres = np.quantile(skill[active], 1 - (np.arange(count) + 0.5) / count)
-    membership = np.zeros((len(skill), communities), np.float32)
-    membership[:, :count] = softmax(-200 * np.abs(skill[:, None].astype(np.float64) - centres)).round(12)
-    return membership * active[:, None]
 
 
 def _community_rates(
