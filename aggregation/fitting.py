@@ -54,13 +54,13 @@ def fit(
     """
     check_limits(max_iter, tol, threads, seed)
     method = methods.resolve(method, answers.kind)
-    answers, known = code_known(answers, gold, decisions)
+    answers, known = code_known(answers, gold, decisions, hints)
     model = build_model(method, answers, hints, seed)
     if executor is None:
         cores = threads or min(os.cpu_count() or 1, MOST_THREADS)
         executor = Threads(max(1, min(cores, len(answers) // THREAD_ANSWERS)))
     with one_blas_thread():
-        if warm is not None and answers.ticked.nnz and warm.suits(method, answers):
+        if warm is not None and _can_resume(warm, method, model, answers):
             parameters = model.update(*warm.aligned(axis_names(answers), model.axes))
         elif online and len(answers):
             parameters = _learn_in_batches(method, model, executor, answers, known, progress)
@@ -86,6 +86,12 @@ def build_model(
     """Where nobody has given any label there is nothing to learn, and every method is a vote."""
     problem = Problem.of(answers, code_hints(answers, hints), seed)
     return methods.build(method if answers.ticked.nnz or learned else "vote", problem)
+
+
+def _can_resume(warm: State, method: str, model: Model, answers: Answers) -> bool:
+    if not answers.ticked.nnz or not warm.suits(method, answers):
+        return False
+    return model.learns_new_labels or not warm.lacks_labels(answers)
 
 
 def _learn_in_batches(

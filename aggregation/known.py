@@ -43,19 +43,25 @@ class Vocabulary:
         return code
 
 
-def code_known(answers: Answers, gold: Truth | None, decisions: Truth | None) -> tuple[Answers, Known]:
-    """Codes the truths, adding to `answers` any label or option that only they use.
+def code_known(
+    answers: Answers, gold: Truth | None, decisions: Truth | None, hints: Hints | None = None
+) -> tuple[Answers, Known]:
+    """Codes the truths, adding to `answers` any label or option that only they or the hints use.
 
     Truths of items that `answers` lacks are left out. A decision overrides gold.
     """
     size = len(answers.items)
     fixed, is_gold = np.zeros(size, bool), np.zeros(size, bool)
     values = tuple(np.full(size, -1, np.int32) for _ in answers.features)
-    if not gold and not decisions:
+    if not gold and not decisions and not hints:
         return answers, Known(fixed, is_gold, csr_array((size, len(answers.labels)), dtype=bool), values)
     items = {name: code for code, name in enumerate(answers.items)}
     labels, features = Vocabulary(answers.labels), Vocabulary([each.name for each in answers.features])
     options = [Vocabulary(feature.options) for feature in answers.features]
+    for name, usual in (hints or {}).items():
+        if (feature := features.find(name)) is not None:
+            for option in usual.values():
+                options[feature].code(option)
     sets: dict[int, set[int]] = {}
     for truths, random in ((gold or {}, True), (decisions or {}, False)):
         for name, truth in truths.items():
@@ -87,7 +93,7 @@ def code_known(answers: Answers, gold: Truth | None, decisions: Truth | None) ->
 
 
 def code_hints(answers: Answers, hints: Hints | None) -> tuple[tuple[int, int, int], ...]:
-    """Each hint as (feature, category, option). One about a name that nobody used has nothing to act on."""
+    """Each hint as (feature, category, option). One about a category that nobody gave is left out."""
     if not hints:
         return ()
     labels, features = Vocabulary(answers.labels), Vocabulary([each.name for each in answers.features])

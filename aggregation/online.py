@@ -60,7 +60,9 @@ class Online:
             raise InputError("These answers are to other questions than the first ones were.")
         self._items += [name for name in answers.items if name not in self._codes]
         codes = [self._codes.setdefault(name, len(self._codes)) for name in answers.items]
-        answers, _ = code_known(recode(answers, axis_names(self._blank), features), self._gold, None)
+        answers, _ = code_known(
+            recode(answers, axis_names(self._blank), features), self._gold, None, self.hints
+        )
         answers = replace(answers, items=self._items, item=np.array(codes, np.int32)[answers.item])
         self._waiting.append(answers)
         self._blank = take(answers, np.zeros(0, int))

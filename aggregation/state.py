@@ -14,6 +14,7 @@ from aggregation.errors import InputError
 from aggregation.models.base import Axes
 
 FORMAT = 1
+DESCRIBED = "method", "kind", "features", "names", "unused"
 
 Names = Mapping[str, Sequence[str]]
 
@@ -30,6 +31,7 @@ class State:
     kind: Kind
     features: Sequence[str]
     names: Names
+    unused: Sequence[str]  # labels that nobody had given
     statistics: Arrays
     parameters: Arrays
 
@@ -38,12 +40,13 @@ class State:
         """Keeps only the parameters that `update` cannot work out again from the statistics."""
         carried = {name: parameters[name] for name in axes if name in parameters and name not in statistics}
         features = [feature.name for feature in answers.features]
-        return cls(method, answers.kind, features, axis_names(answers), statistics, carried)
+        return cls(method, answers.kind, features, axis_names(answers), _unused(answers), statistics, carried)
 
     def to_bytes(self) -> bytes:
         """An .npz archive of numeric arrays, with a JSON header that holds the format's version."""
         header = {"format": FORMAT, "method": self.method, "kind": self.kind, "features": list(self.features)}
         header["names"] = {axis: list(names) for axis, names in self.names.items()}
+        header["unused"] = list(self.unused)
         arrays = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
         arrays |= {f"statistics/{name}": array for name, array in self.statistics.items()}
         arrays |= {f"parameters/{name}": array for name, array in self.parameters.items()}
@@ -66,14 +69,19 @@ class State:
             {name.removeprefix(part): array for name, array in arrays.items() if name.startswith(part)}
             for part in ("statistics/", "parameters/")
         )
-        return cls(
-            header["method"], header["kind"], header["features"], header["names"], statistics, parameters
-        )
+        method, kind, features, names, unused = (header[field] for field in DESCRIBED)
+        return cls(method, kind, features, names, unused, statistics, parameters)
 
     def suits(self, method: str, answers: Answers) -> bool:
         """Whether a fit can start from here: the same method and questions, and something learned."""
         asked = method, answers.kind, [feature.name for feature in answers.features]
         return bool(self.statistics) and asked == (self.method, self.kind, list(self.features))
+
+    def lacks_labels(self, answers: Answers) -> bool:
+        """Whether `answers` give a label that nobody had given before."""
+        return bool(
+            set(answers.labels) - set(_unused(answers)) - (set(self.names["label"]) - set(self.unused))
+        )
 
     def aligned(self, names: Names, axes: Axes) -> tuple[Arrays, Arrays]:
         """The statistics and parameters in the order of `names`: zero for new names, without lost ones."""
@@ -83,6 +91,11 @@ class State:
             places[axis] = np.array([codes.get(name, -1) for name in self.names[axis]], np.int64)
         sizes = {axis: len(wanted) for axis, wanted in names.items()}
         return realign(self.statistics, axes, places, sizes), realign(self.parameters, axes, places, sizes)
+
+
+def _unused(answers: Answers) -> list[str]:
+    counts = np.bincount(answers.ticked.indices, minlength=len(answers.labels))
+    return [answers.labels[code] for code in np.flatnonzero(counts == 0)]
 
 
 def realign(arrays: Arrays, axes: Axes, places: Arrays, sizes: Mapping[str, int]) -> Arrays:

@@ -20,7 +20,7 @@ class Tallies:
 
     def __init__(self, consensus: "Consensus") -> None:
         self.answers = answers = consensus.answers
-        self.posterior = consensus.posterior
+        self.posterior, self.chosen = consensus.posterior, consensus.chosen
         self.shape = len(answers.workers), len(answers.labels)
         counted = (np.diff(answers.ticked.indptr) > 0) | (answers.kind == "labels")
         self.checkable = (np.bincount(answers.item, counted, len(answers.items)) > 1) | consensus.known

@@ -9,6 +9,8 @@ from aggregation.tallies import Tallies, ratio
 
 TYPES = ("too few answers", "uniform spammer", "random spammer", "reliable", "sloppy", "normal")
 ANSWERS_TO_TELL = 10
+# The fewest answers by which a perfect worker would beat chance on the same items.
+VARIETY_TO_TELL = 8
 MOST_COMMUNITIES, WORKERS_PER_COMMUNITY, PROFILE_LABELS = 4, 5, 10
 
 
@@ -29,7 +31,8 @@ def worker_types(tallies: Tallies, quality: Floats) -> list[str]:
         chance = by_chance.multiply(csr_array(tallies.shown).astype(float).power(-1)).sum(axis=1)
     room = (given + true) / 2 - chance
     skill = np.nan_to_num(ratio(right - chance, room), nan=1)
-    telling = room >= ANSWERS_TO_TELL / 3
+    met = csr_array(grouping(tallies.worker, len(size)) @ tallies.chosen[tallies.item])
+    telling = met.sum(axis=1) - met.power(2).sum(axis=1) / size >= VARIETY_TO_TELL
     clueless = telling & (skill < 0.2)
     # Each label is either nearly always or nearly never given.
     shares = tallies.given.multiply(1 / size[:, None])

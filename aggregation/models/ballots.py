@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from aggregation.arrays import Floats, distinct
 from aggregation.shards import Shard
@@ -16,6 +16,7 @@ class Ballots:
         self.shard, self.workers, self.options = shard, workers, options
         self.item, self.worker = shard.item, shard.worker
         self.value = shard.label if question == "label" else shard.arrays[question]
+        self.known = shard.known if question == "label" else shard.arrays[f"{question}.known"] >= 0
         if not (given := self.value >= 0).all():
             self.item, self.worker, self.value = self.item[given], self.worker[given], self.value[given]
         self.shape = shard.items, options
@@ -39,7 +40,7 @@ class Ballots:
         return np.bincount(self.worker, minlength=self.workers).astype(np.float64)
 
     def at_answers(self, values: Floats) -> Floats:
-        return values.ravel()[self.places]
+        return values.take(self.places)
 
     def sum_by_worker(self, values: Floats) -> Floats:
         return np.bincount(self.worker, values, self.workers).astype(np.float64)
@@ -65,10 +66,28 @@ class Ballots:
         return self.entries // max(self.options, 1)
 
     @cached_property
-    def voters(self) -> csr_array:
+    def backed(self) -> csr_array:
+        """Workers × entries. A few long rows multiply faster than many short ones, in both directions."""
+        places = self.worker, self._entries[1]
+        return csr_array((np.ones(len(self.item)), places), (self.workers, len(self.entries)))
+
+    @cached_property
+    def voters(self) -> csc_array:
         """Entries × workers."""
-        places = self._entries[1], self.worker
-        return csr_array((np.ones(len(self.item)), places), (len(self.entries), self.workers))
+        return self.backed.T
+
+    @cached_property
+    def checkable(self) -> Floats:
+        """Per item, 1 or 0. A lone answer agrees with itself, which says nothing about its worker."""
+        return ((self.heard > 1) | self.known).astype(np.float64)
+
+    @cached_property
+    def checkable_entries(self) -> Floats:
+        return self.checkable[self.entry_item]
+
+    @cached_property
+    def checkable_per_worker(self) -> Floats:
+        return self.backed @ self.checkable_entries
 
     @cached_property
     def own_votes(self) -> Floats:

@@ -67,6 +67,8 @@ class Model:
     # that count items, not answers: they are scaled up and blended, while all others are added.
     accumulated: tuple[str, ...] = ()
     blended: tuple[str, ...] = ()
+    # Maximum likelihood never leaves a count of zero, so such a model starts cold when a label is new.
+    learns_new_labels = True
     max_iter = 100
     tol = 1e-4  # on the mean over items of the summed absolute change of the posterior
 

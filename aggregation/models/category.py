@@ -17,6 +17,7 @@ class CategoryModel(Model):
 
     accumulated: tuple[str, ...] = ("scores",)
     blended: tuple[str, ...] = ("classes",)
+    learns_new_labels = False
 
     @property
     def dtype(self) -> type:

@@ -38,6 +38,7 @@ class Prepared:
 
 
 class GLAF(CategoryModel):
+    learns_new_labels = True
     tol = 3e-4
 
     def __init__(self, problem: Problem) -> None:
@@ -70,21 +71,15 @@ class GLAF(CategoryModel):
         else:
             plain = weighted = ballots.vote_shares
             belief = normalize(ballots.dense(plain, self.dtype))
-        # A lone answer agrees with itself, which says nothing about its worker.
-        checkable = ((ballots.heard > 1) | view.known).astype(np.float64)
-        truth = view.clamp(_mix(ballots, belief, ANCHOR * plain))["posterior"]
-        pool = np.clip(POOL_BASE + POOL_SLOPE * parameters.get("correlation", 0), 0, POOL_MOST)
-        posteriors |= view.clamp(
-            _mix(ballots, belief, pool * weighted * (ballots.heard > 1)[ballots.entry_item])
-        )
-
-        statistics = _count_errors(ballots, weighted, checkable)
+        truth = view.clamp(_mix(ballots, belief, plain, ANCHOR * (ballots.heard > 0)))["posterior"]
+        statistics = _count_errors(ballots, weighted)
         statistics |= count_shared_errors(ballots, belief, parameters.get("label.accuracy"))
+        pool = np.clip(POOL_BASE + POOL_SLOPE * parameters.get("correlation", 0), 0, POOL_MOST)
+        posteriors |= view.clamp(_mix(ballots, belief, weighted, pool * (ballots.heard > 1), out=belief))
         for feature, triples, link in zip(self.features.values(), shard.features, links, strict=True):
             statistics |= _count_feature(feature, triples, link, truth, posteriors)
-        truth *= checkable[:, None].astype(self.dtype)
-        statistics["classes"] = checkable @ truth if self.dtype is np.float64 else truth.sum(0, np.float64)
-        return posteriors, statistics | self.category.count(shard.category, truth, checkable)
+        statistics["classes"] = (ballots.checkable.astype(self.dtype) @ truth).astype(np.float64)
+        return posteriors, statistics | self.category.count(shard.category, truth)
 
     def update(self, statistics: Arrays, previous: Arrays) -> Arrays:
         parameters = self.category.update(statistics) | {"prior": normalize(statistics["classes"] + 1)}
@@ -154,34 +149,32 @@ class GLAF(CategoryModel):
         return softmax(scores), plain, ballots.shares(weighted)
 
 
-def _mix(ballots: Ballots, belief: Floats, added: Floats) -> Floats:
-    """`belief`, scaled down on each item to make room for what is `added` at its entries."""
-    mixed = belief * (1 - ballots.sum_by_item(added)).astype(belief.dtype)[:, None]
-    mixed.ravel()[ballots.entries] += added
+def _mix(ballots: Ballots, belief: Floats, votes: Floats, share: Floats, out: Floats | None = None) -> Floats:
+    """`belief`, with each item's `share` of it given over to `votes`, which are shares per entry."""
+    mixed = np.multiply(belief, (1 - share).astype(belief.dtype)[:, None], out=out)
+    np.add.at(
+        mixed.ravel(), ballots.entries, (votes * share[ballots.entry_item]).astype(belief.dtype, copy=False)
+    )
     return mixed
 
 
-def _count_errors(ballots: Ballots, weighted: Floats, checkable: Floats) -> Arrays:
+def _count_errors(ballots: Ballots, weighted: Floats) -> Arrays:
     """Each worker's squared distance from the weighted vote, and everyone's from the plain one."""
     shard, item = ballots.shard, ballots.entry_item
-    length = ballots.sum_by_item(weighted**2)
+    length = ballots.sum_by_item(weighted * weighted)
     if shard.known.any():
         right = shard.true_label[item] == ballots.entries % ballots.options
         weighted, length = np.where(shard.known[item], right, weighted), np.where(shard.known, 1, length)
-    errors = (1 - 2 * weighted + length[item]).clip(min=0) * checkable[item]
-    return {
-        "errors": ballots.voters.T @ errors,
-        "dissent": np.array(ballots.own_votes @ (1 - ballots.vote_shares)),
-    }
+    errors = ballots.backed @ (((1 + length)[item] - 2 * weighted) * ballots.checkable_entries)
+    dissent = len(ballots.item) - ballots.own_votes @ ballots.vote_shares
+    return {"errors": errors.clip(min=0), "dissent": np.array(dissent)}
 
 
 def _count_feature(
     feature: WorkerModel, triples: Confusions, link: Link, category: Floats, posteriors: Arrays
 ) -> Arrays:
-    ballots, name, fixed = triples.ballots, feature.question, link.known >= 0
-    told = ((posteriors["heard"] > 0) | ballots.shard.known) & ((ballots.heard > 0) | fixed)
+    ballots, name = triples.ballots, feature.question
+    told = ((posteriors["heard"] > 0) | ballots.shard.known) & ((ballots.heard > 0) | ballots.known)
     posteriors[name], table = link.infer(category, told)
-    checkable = ((ballots.heard > 1) | fixed).astype(np.float64)
-    anchors = FEATURE_ANCHOR * ballots.vote_shares * ~fixed[ballots.entry_item]
-    truth = _mix(ballots, posteriors[name], anchors) * checkable[:, None]
-    return feature.count(triples, truth, checkable) | {f"{name}.table": table}
+    truth = _mix(ballots, posteriors[name], ballots.vote_shares, FEATURE_ANCHOR * ~ballots.known)
+    return feature.count(triples, truth) | {f"{name}.table": table}

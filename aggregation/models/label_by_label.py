@@ -26,6 +26,7 @@ class LabelByLabel(Model):
         super().__init__(problem)
         self.inner = inner = model(replace(problem, kind="category", labels=2, features=(), hints=()))
         self.max_iter, self.tol = inner.max_iter, inner.tol * max(problem.labels, 1) / 2
+        self.learns_new_labels = False
         self.accumulated, self.blended = inner.accumulated, inner.blended
         self.sparse = {name for name, axes in inner.axes.items() if axes == ("worker", "label", "label")}
         self.axes = {

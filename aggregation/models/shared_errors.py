@@ -17,12 +17,13 @@ def count_shared_errors(ballots: Ballots, belief: Floats, accuracy: Floats | Non
     """
     if accuracy is None:
         return {"shared_errors": np.zeros(2)}
-    chance, votes, item = belief.ravel()[ballots.entries], ballots.own_votes, ballots.entry_item
-    backing = ballots.voters @ accuracy
-    expected, squares = ballots.sum_by_item(backing), ballots.sum_by_item(ballots.voters @ accuracy**2)
-    variance = squares + ballots.sum_by_item(chance * (votes - 2 * backing))
-    squared_sum = expected @ expected + chance @ (votes * (votes - 2 * expected[item]))
-    return {"shared_errors": np.array([squared_sum - variance.sum(), variance @ (ballots.per_item - 1)])}
+    chance, votes, item = belief.take(ballots.entries), ballots.own_votes, ballots.entry_item
+    backing, squares = ballots.voters @ accuracy, ballots.voters @ accuracy**2
+    expected = ballots.sum_by_item(backing)
+    variance = squares + chance * (votes - 2 * backing)
+    squared_sum = expected @ expected + (chance * votes) @ (votes - 2 * expected[item])
+    paired_variance = variance @ (ballots.per_item - 1.0)[item]
+    return {"shared_errors": np.array([squared_sum - variance.sum(), paired_variance])}
 
 
 def correlation(statistics: Arrays) -> np.ndarray:

@@ -35,13 +35,14 @@ class WorkerModel:
         ballots = Ballots(shard, self.question, self.workers, self.options)
         return Confusions(ballots, self.options <= COMPLETE)
 
-    def count(self, triples: Confusions, truth: Floats, checkable: Floats) -> Arrays:
-        """`truth` is zero on the items that are not `checkable`."""
+    def count(self, triples: Confusions, truth: Floats) -> Arrays:
+        """Counts against `truth`, and sets that to zero on the items that cannot be checked."""
         ballots, name = triples.ballots, self.question
+        truth[ballots.checkable == 0] = 0
         return {
             f"{name}.confusions": triples.count(truth),
             f"{name}.confusions{KEYS}": triples.keys,
-            f"{name}.answers": ballots.voters.T @ checkable[ballots.entry_item],
+            f"{name}.answers": ballots.checkable_per_worker,
         }
 
     def update(self, statistics: Arrays) -> Arrays:
