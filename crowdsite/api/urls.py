@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from crowdsite.api.views import projects, work
 
@@ -13,4 +13,5 @@ urlpatterns = [
     path("projects/<int:project_id>/", projects.project, name="project"),
     path("projects/<int:project_id>/publish/", projects.publish, name="publish"),
     path("projects/<int:project_id>/members/", projects.members, name="members"),
+    path("", include("crowdsite.api.data_urls")),
 ]
