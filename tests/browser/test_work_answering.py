@@ -6,10 +6,18 @@ from string import ascii_lowercase
 from playwright.sync_api import expect
 
 from crowdsite.labeling import truths
-from crowdsite.projects.questions import QuestionSpec, add_options
+from crowdsite.projects.models import Option
+from crowdsite.projects.questions import QuestionSpec, add_options, editing
 from crowdsite.projects.schema import schema_of
 from tests.support.browsing import PHONE, assert_accessible, assert_fits_width, sign_in
-from tests.support.labelling_page import answer, open_work, sees, wait_for_item, wait_until_saved
+from tests.support.labelling_page import (
+    answer,
+    forgive_failed_requests,
+    open_work,
+    sees,
+    wait_for_item,
+    wait_until_saved,
+)
 from tests.support.making import DOGS, HUSKY, PUG, SCENES, make_project
 from tests.support.working import change_option, picture_project, saved, store_picture
 
@@ -157,6 +165,19 @@ def test_options_change_under_an_open_page(new_page, live_server):
     }
     offers = project.answers.order_by("pk").values_list("offer", flat=True)
     assert list(offers) == [old_offer, old_offer, schema_of(project).offer_id]
+
+
+def test_an_answer_with_a_deleted_option_is_asked_again(new_page, live_server):
+    project = make_project(SCENES, items=1)
+    page = open_work(new_page(), live_server, project)
+    with editing(project):
+        Option.objects.get(name="sky").delete()
+    text = answer(page, "1")
+    sees(page, "that item will be shown again")
+    answer(page, "1")
+    sees(page, "1 answered")
+    assert saved(project) == {text: {"tags": ["sun"]}}
+    forgive_failed_requests(page)
 
 
 def test_training_gives_feedback_and_a_failed_test_pauses(new_page, live_server):

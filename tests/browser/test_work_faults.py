@@ -187,7 +187,7 @@ def test_a_participant_gets_the_code_only_once_the_last_answer_is_saved(new_page
     assert "FINISHED" not in page.content()
     page.get_by_role("link", name="Sign in again").click()
     page.get_by_role("button", name="Continue labelling").click()
-    sees(page, "FINISHED")
+    expect(page.locator("#completion-code")).to_have_text("FINISHED", timeout=15_000)
     sees(page, "1 of 1 answered")
     back = page.get_by_role("link", name="Return to Prolific")
     expect(back).to_have_attribute("href", "https://app.prolific.com/submissions/complete?cc=FINISHED")

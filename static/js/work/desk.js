@@ -94,6 +94,7 @@ export class Desk {
     if (again) this.#handled.delete(card.id);
     let cause = message;
     if (again) cause = "The options have changed, so that item will be shown again.";
+    else if (status === 400) cause = "The options have changed, so your earlier answer stands.";
     else if (status === 404) cause = "Its item was skipped in another tab, or has left the project.";
     else if (kind === "answer") cause = "You had already answered that item in another tab, and the first answer stands.";
     say(byId("refusal"), `One answer was not saved. ${cause}`);

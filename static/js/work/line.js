@@ -41,6 +41,11 @@ export class Line {
     return this.outbox.entries;
   }
 
+  /** A Prolific participant must not be told that they are done before their code is known. */
+  get awaitsCompletion() {
+    return this.setup.prolific && !this.completion && !["working", "waiting", "closed"].includes(this.hand.state);
+  }
+
   send(entry) {
     this.outbox.add(entry);
     this.#due ??= "next/"; // dropped when the last entry's reply brings the hand
@@ -106,6 +111,7 @@ export class Line {
     }[kind];
     const { ok, status, body } = await this.#call(this.setup.api + path, method, content);
     if (ok) await this.#take(body);
+    else if (status === 400) await this.#refresh(); // an option on the page has been deleted
     this.outbox.remove(entry);
     if (ok && !this.unsaved.length) this.#due = null;
     if (ok) this.listener.saved(entry, body);

@@ -2,7 +2,8 @@
 import { byId, fromTemplate, say } from "./dom.js";
 import { digitsInNames, fold, matching } from "./matching.js";
 
-const MOST_SHOWN = 120;
+const SHOWN_WHOLE = 130; // a longer list is only sampled, since nobody scrolls through it
+const SAMPLE = 30;
 const NOTHING = 0; // the id of "None apply" and "Can't tell", which no real option has
 const NOTHING_NAMES = { labels: "None apply", feature: "Can't tell" };
 const typesAtOnce = matchMedia("(pointer: fine)"); // on a phone, a focused search box would cover the item
@@ -25,8 +26,7 @@ export class Question {
     this.search = this.#part("search");
     this.element.classList.toggle("long", this.long);
     this.list.classList.toggle("rich", options.some((option) => option.description || option.example));
-    const needsFullWidth = (option) => option.name.length > 40 || (option.description && options.length <= 7);
-    this.list.classList.toggle("wordy", options.some(needsFullWidth));
+    this.list.classList.toggle("wordy", options.some((option) => option.name.length > 40));
     this.#part("title").textContent = name;
     this.#part("hint").textContent = this.many ? "choose all that apply" : "";
     this.search.hidden = !this.long;
@@ -93,7 +93,7 @@ export class Question {
 
   /** Chooses the option whose control has the focus, unless it is chosen already. */
   acceptFocused() {
-    const [option] = [...this.#rows].find(([, row]) => row.contains(document.activeElement)) ?? [];
+    const [option] = this.#visibleRows().find(([, row]) => row.contains(document.activeElement)) ?? [];
     if (!option || this.#chosen.has(option) || (this.many && this.isAnswered)) return false;
     this.#choose(option);
     return true;
@@ -121,7 +121,7 @@ export class Question {
     this.#toggle(option);
     peek(); // it would cover the item
     this.#clearSearch();
-    this.#rows.get(option)?.scrollIntoView({ block: "nearest" });
+    if (!this.many) this.#rows.get(option).scrollIntoView({ block: "nearest" });
     if (!this.many) this.answered(this);
     else if (!this.element.contains(document.activeElement)) this.focus();
   }
@@ -146,7 +146,7 @@ export class Question {
   #filter() {
     const typed = this.search.value;
     const found = matching(this.options, typed);
-    this.#shown = found.slice(0, MOST_SHOWN);
+    this.#shown = found.length > (typed ? SAMPLE : SHOWN_WHOLE) ? found.slice(0, SAMPLE) : found;
     this.typedDigits = this.long ? digitsInNames(this.options, typed) : [];
     const keyed = this.#shown.slice(0, 9).map((option, index) => [String(index + 1), option]);
     if (this.nothing ?? this.#shown[9]) keyed.push(["0", this.nothing ?? this.#shown[9]]);
@@ -157,7 +157,7 @@ export class Question {
     this.list.scrollTop = 0;
     this.list.classList.toggle("searching", Boolean(typed.trim()));
     const digits = new Map([...this.#byDigit].map(([digit, option]) => [option, digit]));
-    for (const [option, row] of this.#rows) say(row.lastElementChild, digits.get(option));
+    for (const [option, row] of this.#visibleRows()) say(row.lastElementChild, digits.get(option));
     peek(typed.trim() ? found[0] : undefined);
     const more = found.length - this.#shown.length;
     const note = more ? `Type to find the other ${more.toLocaleString("en")}.` : "";
@@ -181,8 +181,12 @@ export class Question {
     return row;
   }
 
+  #visibleRows() {
+    return [...this.#shown, this.nothing].filter(Boolean).map((option) => [option, this.#row(option)]);
+  }
+
   #paint() {
-    for (const [option, row] of this.#rows) {
+    for (const [option, row] of this.#visibleRows()) {
       row.firstElementChild.checked = this.#chosen.has(option);
       row.classList.toggle("right", Boolean(this.#right?.has(option)));
       row.classList.toggle("wrong", Boolean(this.#right && !this.#right.has(option) && this.#chosen.has(option)));

@@ -11,7 +11,11 @@ export class Sheet {
     this.task = task;
     this.questions = task.questions.map((asked, number) => new Question(asked, number, (one) => this.move(one, 1)));
     for (const question of this.questions) question.element.addEventListener("focusin", () => this.#point(question));
-    byId("questions").replaceChildren(...this.questions.map((question) => question.element));
+    const pane = byId("questions");
+    pane.replaceChildren(...this.questions.map((question) => question.element));
+    // The main question's options get a line each, if everything still fits.
+    pane.classList.add("roomy");
+    pane.classList.toggle("roomy", pane.scrollHeight <= pane.clientHeight);
   }
 
   get ids() {

@@ -21,7 +21,7 @@ export function showProgress(line, currency) {
 
 export function showEnding(line, canGoBack) {
   // Until every answer is saved, the server's last word is out of date.
-  const settled = line.hand && !line.unsaved.length && line.hand.state !== "working";
+  const settled = line.hand && !line.unsaved.length && line.hand.state !== "working" && !line.awaitsCompletion;
   showOnly("state", settled ? line.hand.state : line.trouble ? "stalled" : "loading");
   say(byId("pause-reason"), line.hand?.pause_reason);
   byId("ending-actions").hidden = !settled;
