@@ -70,7 +70,7 @@ class Outcomes:
         sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed)])
         return np.diff(sums[self.chosen.indptr]) + tied
 
-    def overview(self, consensus: Consensus, outcome: NDArray[np.int8] | None = None) -> dict[str, Any]:
+    def overview(self, consensus: Consensus, outcome: NDArray[np.int8]) -> dict[str, Any]:
         """Counts over all results, so that pages need not scan them."""
         decided = consensus.decided
         certainty, modelled = consensus.certainty[decided], consensus.certainty[decided & ~consensus.known]

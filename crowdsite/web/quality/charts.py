@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
-from xml.etree.ElementTree import Element, SubElement, tostring
+from xml.etree.ElementTree import Element, tostring
 
 import leather
 from django.utils import timezone
@@ -115,15 +115,13 @@ def _svg(chart: leather.Chart, marks: Sequence[Mark], title: str, height: int = 
     drawing = chart.to_svg_group(WIDTH, height)
     drawing.remove(drawing[0])  # the background
     series = [group for group in drawing.iter("g") if group.get("class", "").startswith("series")][-1]
-    for place, (shape, mark) in enumerate(zip(list(series), marks, strict=True)):
+    for shape, mark in zip(series, marks, strict=True):
         shape.attrib |= {"class": f"colour-{mark.colour % COLOURS}", "data-tip": mark.tip}
-        if mark.href:
-            # The page has the same links in a list or a form, so the keyboard need not pass through these.
-            series[place] = Element("a", href=mark.href, tabindex="-1")
-            series[place].append(shape)
+        if mark.href:  # a shortcut for pointers: a list or a form on the site leads to the same place
+            shape.set("data-href", mark.href)
     for text in drawing.iter("text"):
         text.attrib = {name: value for name, value in text.attrib.items() if value}
     svg = Element("svg", {"class": "chart", "viewBox": f"16 14 {WIDTH - 20} {height - 34}", "role": "img"})
     svg.set("aria-label", title)
-    SubElement(svg, "g", {"aria-hidden": "true"}).append(drawing)
+    svg.append(drawing)
     return mark_safe(tostring(svg, encoding="unicode", method="html"))

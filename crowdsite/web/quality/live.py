@@ -10,6 +10,8 @@ from django.shortcuts import render
 from crowdsite.common.codes import digest
 from crowdsite.projects.models import Project
 
+MINUTE = 60
+
 
 class Live:
     """Make it before reading the page's data, so that a change in between is fetched by the next poll."""
@@ -49,4 +51,4 @@ def crowd_of(project: Project) -> object:
 
 def minute() -> int:
     """For pages that say how long ago something was."""
-    return int(time.time() // 60)
+    return int(time.time() // MINUTE)

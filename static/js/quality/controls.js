@@ -25,3 +25,11 @@ document.addEventListener("pointerover", ({ target }) => {
   tip.style.left = `${Math.max(4, Math.min(room, mark.x + (mark.width - tip.offsetWidth) / 2))}px`;
   tip.style.top = `${scrollY + mark.y - tip.offsetHeight - 6}px`;
 });
+
+// A finger cannot hover, so its first tap on a mark only shows the tip.
+let tapped = null;
+
+document.addEventListener("click", ({ target, pointerType }) => {
+  if (target.dataset?.href && (pointerType !== "touch" || target === tapped)) location.assign(target.dataset.href);
+  tapped = target;
+});

@@ -2,6 +2,7 @@
 
 const poll = document.getElementById("poll");
 const stalled = document.getElementById("stalled");
+let address = poll.getAttribute("hx-get");
 let waiting = null; // the newest content, while part of it is held back
 
 // A list stays as it is while the reader aims at something in it, or a click could hit another row.
@@ -14,20 +15,20 @@ function inUse(element) {
 }
 
 // Returns whether all of `fresh` was taken.
-function merge(shown, fresh) {
+function merge(shown, fresh, always) {
   if (shown.isEqualNode(fresh)) return true;
   if (shown.nodeName !== fresh.nodeName || shown.nodeType !== Node.ELEMENT_NODE) {
     shown.replaceWith(fresh.cloneNode(true));
     return true;
   }
-  if (inUse(shown)) return false;
+  if (!always && inUse(shown)) return false;
   for (const name of shown.getAttributeNames()) if (!fresh.hasAttribute(name)) shown.removeAttribute(name);
   for (const { name, value } of fresh.attributes) if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
   const old = [...shown.childNodes];
   for (const node of old.splice(fresh.childNodes.length)) node.remove();
   let whole = true;
   fresh.childNodes.forEach((node, place) => {
-    if (old[place]) whole = merge(old[place], node) && whole;
+    if (old[place]) whole = merge(old[place], node, always) && whole;
     else shown.append(node.cloneNode(true));
   });
   return whole;
@@ -40,28 +41,28 @@ function take(html) {
   return Boolean(waiting);
 }
 
-function show() {
-  if (waiting && merge(document.getElementById("live"), waiting)) waiting = null;
+function show(always = false) {
+  if (waiting && merge(document.getElementById("live"), waiting, always)) waiting = null;
 }
 
 poll.addEventListener("htmx:configRequest", (event) => {
   if (document.hidden) event.preventDefault();
+  event.detail.path = address;
   event.detail.headers.Shown = poll.dataset.stamp;
 });
 
 poll.addEventListener("htmx:afterRequest", ({ detail: { xhr, requestConfig } }) => {
-  if (requestConfig.path !== poll.getAttribute("hx-get")) return; // the filter has changed since
+  if (requestConfig.path !== address) return; // the filter has changed since
   stalled.hidden = xhr.status === 204 || take(xhr.responseText);
   show();
 });
 
 // Shows the same page under other parameters, in place.
-export async function visit(address) {
-  poll.setAttribute("hx-get", address);
-  window.htmx.process(poll);
-  const html = await fetch(address).then((reply) => reply.text(), () => "");
-  if (address !== poll.getAttribute("hx-get")) return;
-  if (!take(html)) return location.assign(address);
-  history.replaceState(null, "", address);
-  show();
+export async function visit(wanted) {
+  address = wanted;
+  const html = await fetch(wanted).then((reply) => reply.text(), () => "");
+  if (wanted !== address) return;
+  if (!take(html)) return location.assign(wanted);
+  history.replaceState(null, "", wanted);
+  show(true);
 }
