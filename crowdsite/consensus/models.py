@@ -152,6 +152,8 @@ class WorkerQuality(Versioned):
         indexes = [
             models.Index(fields=["project", "quality"], name="workers_by_quality"),
             models.Index(fields=["project", "answers"], name="workers_by_answers"),
+            # Without it, SQLite looks for one member's row among all of the project's.
+            models.Index(fields=["project", "member"], name="workers_by_member"),
             models.Index(fields=["project"], condition=Q(flag__gt=""), name="workers_flagged"),
         ]
 
