@@ -29,7 +29,7 @@ from crowdsite.projects.models import Project  # noqa: E402
 from crowdsite.projects.questions import QuestionSpec  # noqa: E402
 from crowdsite.projects.schema import schema_of  # noqa: E402
 
-PER_ITEM, LABELS, REPEATS = 5, 20, 9
+PER_ITEM, LABELS, REPEATS = 5, 20, 5
 
 
 def seed(owner: User, kind: str, items: int, workers: int, labels: int = LABELS) -> Project:

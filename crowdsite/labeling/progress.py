@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
 from django.db.models.functions import Coalesce
 
+from crowdsite.common.db import query
 from crowdsite.labeling.models import Answer
 from crowdsite.projects.models import Member, MemberRole, Outcome, Project
 
@@ -38,7 +39,11 @@ class Progress:
 
 
 def progress_of(project: Project) -> Progress:
-    counts = dict(project.items.values_list("outcome").annotate(count=Count("*")).order_by())
+    # One count per range of the index is three times faster on SQLite than grouping.
+    each = ["(SELECT COUNT(*) FROM projects_item WHERE project_id = %s AND outcome = %s)"] * len(Outcome)
+    [counts] = query(
+        f"SELECT {', '.join(each)}", *(cell for name in Outcome.values for cell in (project.pk, name))
+    )
     totals = project.members.aggregate(
         answers_=Sum("answered", filter=Q(excluded=False), default=0),
         spent=Sum("earned", default=0),
@@ -46,8 +51,8 @@ def progress_of(project: Project) -> Progress:
         workers=Count("pk", filter=Q(answered__gt=0, excluded=False)),
         able_workers=Count("pk", filter=ABLE),
     )
-    outcomes = {outcome: counts.get(outcome, 0) for outcome in Outcome.values}
-    return Progress(sum(counts.values()), outcomes, totals.pop("answers_"), **totals)
+    outcomes = dict(zip(Outcome.values, counts, strict=True))
+    return Progress(sum(counts), outcomes, totals.pop("answers_"), **totals)
 
 
 def lacks_workers(project: Project, progress: Progress) -> bool:

@@ -17,7 +17,7 @@ from crowdsite.web.quality.live import Live, fit_of
 from crowdsite.web.quality.paging import page_of
 
 PER_PAGE = 20
-ORDERS = {"": ["item_id"], "doubtful": ["confidence", "item_id"], "sure": ["-confidence", "-item_id"]}
+ORDERS = {"added": ["item_id"], "doubtful": ["confidence", "item_id"], "sure": ["-confidence", "-item_id"]}
 COUNTED = {"disputed": "disputed", "differs": "differs_from_vote", "tied": "tied"}
 STEPS = [f"{step / 20:g}" for step in range(21)]
 
@@ -33,7 +33,9 @@ def results(request: SignedIn, project: Project) -> HttpResponse:
         rows, error = filter_results(Result.objects.of_run(run), filters), None
     except Refused as refusal:
         rows, error = Result.objects.none(), refusal
-    order = ORDERS.get(request.GET.get("order", ""), ORDERS[""])
+    # A range of confidence is read in the order of its index, or all of it would have to be sorted.
+    usual = "doubtful" if filters.keys() & {"min_confidence", "max_confidence"} else "added"
+    order = ORDERS.get(request.GET.get("order", ""), ORDERS[usual])
     page = page_of(request, rows.select_related("item").order_by(*order), PER_PAGE)
     votes = votes_on([row.item_id for row in page.rows])
     context = {
