@@ -48,6 +48,8 @@ def purge(job: Deletion) -> None:
     tables = rows_of(job.project_id)
     order = TopologicalSorter[Any]({model: [] for model in tables})
     for model in tables:
+        if issubclass(model, Job):
+            model.recover()  # lets the jobs that were failed clear away files of their own
         for field in model._meta.concrete_fields:
             if field.related_model in tables and field.related_model is not model:
                 order.add(field.related_model, model)

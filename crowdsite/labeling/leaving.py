@@ -26,6 +26,11 @@ def dismiss(*, member: Member, by: User) -> None:
         _free_items(member)
 
 
+def is_borrowable(user: User) -> bool:
+    """Whether a Prolific id, which is no secret, opens this account. Only an admin may then change it."""
+    return not user.has_usable_password() and user.memberships.exclude(outside_id="").exists()
+
+
 def erase_account(*, user: User, by: User | None) -> None:
     """Removes the account. Each project keeps its answers under a random pseudonym."""
     with writing():

@@ -1,19 +1,21 @@
 """A user's own account: password, email, API tokens and erasure."""
 
+from functools import wraps
 from typing import Any, TypeVar
 
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import logout, update_session_auth_hash
 from django.contrib.auth.decorators import login_required
-from django.http import HttpResponse
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from crowdsite.accounts import users
 from crowdsite.accounts.throttle import forgive, throttle
-from crowdsite.labeling.leaving import erase_account
+from crowdsite.labeling.leaving import erase_account, is_borrowable
 from crowdsite.web.account.entering import FAILURES_PER_NAME, WINDOW, form_page
 from crowdsite.web.account.forms import (
     ConfirmForm,
@@ -23,9 +25,20 @@ from crowdsite.web.account.forms import (
     password_field,
     posted,
 )
-from crowdsite.web.guards import SignedIn, showing_refusals
+from crowdsite.web.guards import SignedIn, View, showing_refusals
 
 F = TypeVar("F", bound=forms.Form)
+
+
+def for_the_holder(view: View) -> View:
+    @login_required
+    @wraps(view)
+    def authorised(request: SignedIn, **arguments: Any) -> HttpResponseBase:
+        if is_borrowable(request.user):
+            raise PermissionDenied("Only an admin can change a Prolific participant's account.")
+        return view(request, **arguments)
+
+    return authorised
 
 
 @login_required
@@ -34,7 +47,7 @@ def account(request: SignedIn) -> HttpResponse:
     return _page(request)
 
 
-@login_required
+@for_the_holder
 @require_POST
 def password(request: SignedIn) -> HttpResponse:
     form = _guarded(request, PasswordForm(request.POST, auto_id="password_%s"))
@@ -47,7 +60,7 @@ def password(request: SignedIn) -> HttpResponse:
     return _page(request, password_form=form)
 
 
-@login_required
+@for_the_holder
 @require_POST
 def email(request: SignedIn) -> HttpResponse:
     form = _guarded(request, EmailForm(request.POST, auto_id="email_%s"))
@@ -59,7 +72,7 @@ def email(request: SignedIn) -> HttpResponse:
     return _page(request, email_form=form)
 
 
-@login_required
+@for_the_holder
 @never_cache
 @require_POST
 def new_token(request: SignedIn) -> HttpResponse:
@@ -70,7 +83,7 @@ def new_token(request: SignedIn) -> HttpResponse:
     return _page(request, token_form=form)
 
 
-@login_required
+@for_the_holder
 @require_POST
 def revoke_token(request: SignedIn, token_id: int) -> HttpResponse:
     users.revoke_token(token=get_object_or_404(request.user.tokens, pk=token_id))
@@ -78,7 +91,7 @@ def revoke_token(request: SignedIn, token_id: int) -> HttpResponse:
     return redirect("account")
 
 
-@login_required
+@for_the_holder
 @form_page
 def erase(request: SignedIn) -> HttpResponse:
     user = request.user
@@ -111,6 +124,8 @@ def _passes(request: SignedIn, form: forms.Form) -> bool:
 
 
 def _page(request: SignedIn, **shown: Any) -> HttpResponse:
+    if is_borrowable(request.user):
+        return render(request, "account/participant.html")
     context = {
         "password_form": _guarded(request, PasswordForm(auto_id="password_%s")),
         "email_form": _guarded(request, EmailForm(initial={"email": request.user.email}, auto_id="email_%s")),

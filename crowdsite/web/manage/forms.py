@@ -150,7 +150,7 @@ class CollectionForm(forms.Form):
     auto_pause = forms.BooleanField(
         label="Pause workers who fail gold or only guess",
         required=False,
-        help_text="They and you can read the reason, and one click undoes it. Disagreeing never pauses anyone.",
+        help_text="They and you can read the reason, and one click undoes it. Dissent alone never pauses.",
     )
     entry_test_size = whole_number("Entry test, in items", 0, 200, help_text="0 means no test.")
     pass_mark = Percent(label="Pass mark (%)")

@@ -24,7 +24,7 @@ STARTERS = {
         Project.Kind.LABELS,
         "tags",
         ("sky", "sun", "water", "tree", "building", "person", "animal", "vehicle"),
-        "Tick everything that you can clearly see in the picture.\nIf none of it is there, say that none apply.",
+        "Tick everything that you can clearly see.\nIf none of it is there, say that none apply.",
     ),
     "dogs": Starter(
         "Classify pictures",
@@ -32,7 +32,7 @@ STARTERS = {
         Project.Kind.CATEGORY,
         "breed",
         ("Beagle", "Chihuahua", "Husky", "Malamute", "Poodle", "Pug"),
-        "Choose the dog’s breed. If you are unsure, give your best guess.\nThen describe the dog as you see it.",
+        "Choose the dog’s breed. If unsure, give your best guess.\nThen describe the dog that you see.",
         (("hair", ("Short", "Long")), ("size", ("Small", "Medium", "Large"))),
     ),
     "topics": Starter(
