@@ -6,10 +6,12 @@ from aggregation import policy
 from crowdsite.labeling.choosing import find_gold
 from crowdsite.labeling.desk import Desk
 from crowdsite.labeling.leases import Card
-from crowdsite.labeling.models import Purpose
+from crowdsite.labeling.models import Purpose, Skip
 from crowdsite.labeling.workers import pause
 from crowdsite.projects.models import Member, Project, Truth
 from crowdsite.projects.schema import schema_of
+
+FORGIVEN_AS_BROKEN = 2  # a dead picture must not fail an honest worker
 
 
 def next_exercise(desk: Desk, hand: list[Card]) -> tuple[int, str] | None:
@@ -22,7 +24,8 @@ def next_exercise(desk: Desk, hand: list[Card]) -> tuple[int, str] | None:
             return None
         _enter(member, Member.Stage.TEST)
     # A skipped test item counts as taken, and wrong: else one could skip to the easy ones.
-    skipped = member.skips.filter(item__truth__use=Truth.Use.GOLD).count()
+    reasons = list(member.skips.filter(item__truth__use=Truth.Use.GOLD).values_list("reason", flat=True))
+    skipped = len(reasons) - min(reasons.count(Skip.Reason.BROKEN), FORGIVEN_AS_BROKEN)
     taken = member.answers.filter(purpose=Purpose.TEST).count() + skipped + len(hand)
     if taken < desk.project.entry_test_size and (item_id := find_gold(member, Truth.Use.GOLD)):
         return item_id, Purpose.TEST

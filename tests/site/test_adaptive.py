@@ -143,3 +143,11 @@ def test_a_constant_worker_is_paused_with_a_reason_and_one_undo_holds():
     refit(project, cold=True)
     assert hand(spammer, project).state == "working"
     assert "same answer" in WorkerQuality.objects.of_run(Run.current(project)).get(member=paused.member).flag
+
+
+def test_a_broken_test_item_is_replaced_and_costs_nothing():
+    project = make_project(items=6, entry_test_size=2, pass_mark=1)
+    make_gold(project, range(3))
+    worker = join(project)
+    answers.skip(user=worker, project_id=project.pk, key=hand(worker, project).cards[0].key, reason="broken")
+    assert len(work(worker, project, truth)) == 5
