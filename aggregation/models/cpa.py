@@ -12,7 +12,7 @@ from aggregation.models.base import Model, Verdict
 from aggregation.models.cpa_answers import NOTICE_FAINT, Ratios, Sheet
 from aggregation.models.cpa_clusters import CERTAIN, Clusters, cluster_rates
 from aggregation.models.cpa_start import cluster_centres, fingerprints, nearest
-from aggregation.models.cpa_verdict import Trial, verdict
+from aggregation.models.cpa_verdict import SUMS, Trial, verdict
 from aggregation.models.cpa_workers import USUAL_LAPSE_RATE, worker_rates
 from aggregation.shards import Shard, split
 
@@ -34,11 +34,13 @@ class CPA(Model):
         "cluster_faint": (None, "label"),
         "cluster_unasked": (None, "label"),
     }
-    accumulated = ("for_clear", "for_faint", "answers")
+    accumulated = SUMS
     blended = ("cluster_items", "cluster_clear", "cluster_faint", "cluster_unasked")
-    max_iter, tol = 50, 2e-3
+    # A fit that continues another has only its slow tail left, which changes few labels.
+    tol, cold_tol = 8e-3, 2e-3
 
     def start(self, answers: Answers, known: Known) -> Arrays:
+        self.tol = self.cold_tol
         return {"centres": cluster_centres(answers, self.clusters, self.problem.seed)}
 
     def prepare(self, shard: Shard) -> Sheet:
@@ -50,6 +52,7 @@ class CPA(Model):
         else:
             posteriors, counts = _from_evidence(sheet, previous, parameters)
         posteriors["answers"] = np.diff(sheet.starts) + sheet.shard.earlier("answers")
+        posteriors["lead"] = sheet.lead + sheet.shard.earlier("lead") if sheet.shard.online else sheet.lead
         return posteriors, counts
 
     def update(self, statistics: Arrays, previous: Arrays) -> Arrays:

@@ -40,6 +40,8 @@ class Sheet:
         self.keys, self.tick_place = distinct(self.tick_key, workers * shard.labels)
         self.starts = np.searchsorted(shard.item, np.arange(shard.items + 1)).astype(np.int32)
         self.empty = np.flatnonzero(np.diff(shard.ticked.indptr) == 0)
+        # Items × labels: how many more answers tick the label than leave it.
+        self.lead = np.clip(2 * shard.votes() - shard.asked(), -(2**15), 2**15 - 1).astype(np.int16)
 
     def ratios(self, rates: Arrays, noticed: Floats | None) -> Ratios:
         """`noticed` is what each tick added to its worker's hits: a tick must not vouch for itself."""

@@ -14,7 +14,11 @@ from aggregation.models.cpa_clusters import Clusters
 # Real workers' mistakes are not independent, so confidence counts this share of the evidence, and less
 # while no item has a second answer to check the first against.
 TEMPER, UNCHECKED_TEMPER = 0.7, 0.5
+# With this many answered items, the model and the majority have an equal say.
+FEW_ITEMS = 20
 BLOCK_CELLS = 1_000_000
+# The posteriors that are sums over an item's answers, and all that the verdict needs of an item.
+SUMS = ("answers", "lead", "for_clear", "for_faint")
 
 
 # Some gold items, their posteriors as if they were not known, and the parameters that gave those.
@@ -23,13 +27,15 @@ Trial = tuple[np.ndarray, Arrays, Arrays]
 
 def verdict(known: Known, posteriors: Arrays, parameters: Arrays, trials: Iterator[Trial]) -> Verdict:
     posterior, answers = posteriors["posterior"], posteriors["answers"]
-    # Lone answers teach nothing about workers. As far as there are no others, they are taken as given.
-    unchecked = float(np.sum((answers == 1) & ~known.fixed) / max(answers.sum(), 1)) ** 2
-    temper = TEMPER + unchecked * (UNCHECKED_TEMPER - TEMPER)
+    # Lone answers teach nothing about workers, and a few items teach little. That far, the majority rules.
+    unchecked = float(np.sum((answers == 1) & ~known.fixed) / max(answers.sum(), 1))
+    learned = 1 - 1 / (1 + (np.count_nonzero(answers) / FEW_ITEMS) ** 3)
+    temper = TEMPER + unchecked**2 * (UNCHECKED_TEMPER - TEMPER)
 
     def settled(items: Arrays, probabilities: Floats) -> Floats:
-        given = np.float32(unchecked) * (items["answers"] == 1)[:, None]
-        return probabilities + given * ((items["for_clear"] > 0) - probabilities)
+        majority = (np.sign(items["lead"]) + np.float32(1)) / 2 * (items["for_clear"] != 0)
+        trust = (learned * (1 - unchecked * (items["answers"] == 1))).astype(np.float32)
+        return majority + trust[:, None] * (probabilities - majority)
 
     def believed(items: Arrays, clusters: Clusters, share: float) -> Floats:
         return clusters.infer(share * items["for_clear"], share * items["for_faint"]).present
@@ -48,7 +54,7 @@ def verdict(known: Known, posteriors: Arrays, parameters: Arrays, trials: Iterat
     clusters, step = Clusters(parameters), max(1, BLOCK_CELLS // posterior.shape[1])
     for first in range(0, len(answers), step):
         rows = slice(first, first + step)
-        items = {name: posteriors[name][rows] for name in ("answers", "for_clear", "for_faint")}
+        items = {name: posteriors[name][rows] for name in SUMS}
         posterior[rows] = shifted(settled(items, posterior[rows]), shift)
         chosen, tied[rows] = best_sets(posterior[rows])
         certainty[rows] = expected_f1(shifted(believed(items, clusters, temper), shift), chosen)
