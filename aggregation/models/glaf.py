@@ -82,11 +82,13 @@ class GLAF(CategoryModel):
         return posteriors, statistics | self.category.count(shard.category, truth)
 
     def update(self, statistics: Arrays, previous: Arrays) -> Arrays:
-        parameters = self.category.update(statistics) | {"prior": normalize(statistics["classes"] + 1)}
+        parameters = self.category.update(statistics, previous) | {
+            "prior": normalize(statistics["classes"] + 1)
+        }
         for number, feature in self.features.items():
             hints = [(label, option) for which, label, option in self.problem.hints if which == number]
             name = f"{feature.question}.table"
-            parameters |= feature.update(statistics) | {
+            parameters |= feature.update(statistics, previous) | {
                 f"{name}.rates": feature_table(statistics[name], hints)
             }
         answers = statistics["label.answers"]

@@ -19,6 +19,8 @@ ROW_PRIOR, WORKER_PRIOR, CROWD_PRIOR = 2, 3, 10
 # Before anything is known, a worker knows this share of the answers and guesses the rest.
 USUAL_SKILL = 0.6
 MOST_DISCOUNT = 4
+# A worker with this share of the crowd's mean skill counts half.
+HALF_TRUST = 0.3
 
 
 class WorkerModel:
@@ -45,7 +47,7 @@ class WorkerModel:
             f"{name}.answers": ballots.checkable_per_worker,
         }
 
-    def update(self, statistics: Arrays) -> Arrays:
+    def update(self, statistics: Arrays, previous: Arrays) -> Arrays:
         name, options = self.question, self.options
         counts, keys = statistics[f"{name}.confusions"], statistics[f"{name}.confusions{KEYS}"]
         worker, given, true = unravel(keys, options)
@@ -61,13 +63,21 @@ class WorkerModel:
         mean = (right.sum() + CROWD_PRIOR * usual) / (answers.sum() + CROWD_PRIOR)
         listed = (right.sum() + CROWD_PRIOR * usual) / (counts.sum() + CROWD_PRIOR)
         by_option = (crowd.diagonal() + CROWD_PRIOR * listed) / (crowd.sum(axis=1) + CROWD_PRIOR)
+        accuracy, shares = (
+            (right + WORKER_PRIOR * mean) / (answers + WORKER_PRIOR),
+            normalize(crowd.sum(axis=1) + 1),
+        )
+        lucky = np.bincount(worker, counts * shares[given], self.workers) + WORKER_PRIOR * shares @ shares
+        trust = _trust(accuracy, lucky / (answers + WORKER_PRIOR), answers)
         crowd = self._discounted(crowd) + max(2, options / 2) / max(options - 1, 1)
         np.fill_diagonal(crowd, 0)
         return {
             f"{name}.confusions": np.where(given == true, counts, self._discounted(counts)),
             f"{name}.confusions{KEYS}": keys,
             f"{name}.met": np.bincount(worker * options + true, counts, self.workers * options),
-            f"{name}.accuracy": (right + WORKER_PRIOR * mean) / (answers + WORKER_PRIOR),
+            f"{name}.accuracy": accuracy,
+            # Half a step at a time, or trust and the counts can chase each other for ever.
+            f"{name}.trust": (trust + previous.get(f"{name}.trust", trust)) / 2,
             f"{name}.ease": _odds(by_option) / _odds(listed),
             f"{name}.mistakes": normalize(crowd),
         }
@@ -86,7 +96,7 @@ class WorkerModel:
         weight = ROW_PRIOR + self.options
         chances = (counts + weight * prior) / (parameters[f"{name}.met"][triples.row] + weight)
         if triples.complete:
-            return triples.total(np.log(chances))
+            return triples.total(np.log(chances) * parameters[f"{name}.trust"][triples.worker])
         # An option that nobody voted for is scored by the crowd's confusions alone.
         unvoted = np.log(mistakes / np.maximum(ease, 1)[:, None]).T.astype(dtype, order="C")
         places = ballots.entry_item, ballots.entries % self.options
@@ -98,6 +108,13 @@ class WorkerModel:
         """Among many options a mistake that was seen once would otherwise vouch for itself."""
         discount = min(self.options / 6 - 1, MOST_DISCOUNT)
         return mistakes * mistakes / (mistakes + discount) if discount > 0 else mistakes
+
+
+def _trust(accuracy: Floats, chance: Floats, answers: Floats) -> Floats:
+    """Near 0 for a worker at chance, whose small table is all noise, and near 1 for everyone else."""
+    skill = np.abs(accuracy - chance) / np.maximum(1 - chance, 1e-6)
+    relative = skill / (skill @ answers + 0.5) * (answers.sum() + 1) / HALF_TRUST
+    return relative**4 / (1 + relative**4)
 
 
 def _odds(chance: Floats) -> Floats:
