@@ -44,7 +44,7 @@ def invite(request: SignedIn) -> HttpResponse:
 
 @for_admins
 @require_POST
-def revoke(request: SignedIn, pk: int, model: type[Invitation | SignInLink]) -> HttpResponse:
+def revoke(request: SignedIn, pk: int, model: type[Any]) -> HttpResponse:
     links.revoke_link(link=get_object_or_404(model, pk=pk), by=request.user)
     messages.success(request, "The link no longer works.")
     return redirect("site-users")
