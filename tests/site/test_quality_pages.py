@@ -189,6 +189,7 @@ def test_an_audit_stands_beside_the_estimate_and_corrects_it(read):
     words = read(project)
     assert "Measured accuracy 33% Likely 19% to 51%, by an audit of 30 items" in words
     assert "The model is too hopeful" in words
+    assert "audit measured 19% to 51% overall" in read(project, "results/")
 
 
 def test_a_long_history_is_sampled_from_first_to_last():

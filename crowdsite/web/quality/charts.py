@@ -51,13 +51,11 @@ class DottedLine(leather.Line):
         return group
 
 
-def columns(
-    marks: Sequence[Mark], *, title: str, x_name: str, ticks: Sequence[int] | None = None
-) -> SafeString:
+def columns(marks: Sequence[Mark], *, title: str, x_name: str, ticks: Sequence[int] = ()) -> SafeString:
     """`ticks` are the places of the columns to name, where there is no room for all."""
     chart = leather.Chart()
     chart.add_columns(marks, fill_color=INK)
-    chart.add_x_axis(ticks=ticks and [marks[place].x for place in ticks], name=x_name)
+    chart.add_x_axis(ticks=[marks[place].x for place in ticks] or None, name=x_name)
     _count_axis(chart, max(mark.y for mark in marks))
     return _svg(chart, marks, title)
 

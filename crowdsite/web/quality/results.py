@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.views.decorators.http import require_safe
 
 from crowdsite.common.errors import Refused
+from crowdsite.consensus import audits
 from crowdsite.consensus.filters import FEATURE, filter_results, filters_in
 from crowdsite.consensus.models import Result, Run
 from crowdsite.consensus.votes import verdicts_of, votes_on
@@ -48,6 +49,7 @@ def results(request: SignedIn, project: Project) -> HttpResponse:
             (row, votes[row.item_id], verdicts_of(schema, row, votes[row.item_id])) for row in page.rows
         ],
         "total": _total(run, schema, filters) if run and not error else None,
+        "measured": audits.measured(project),
         "filters": filters,
         "query": urlencode(filters),
         "choices": _choices(schema, filters),

@@ -22,7 +22,7 @@ from crowdsite.web.quality.live import Live, fit_of
 from crowdsite.web.quality.paging import page_of
 
 ANSWERS_PER_PAGE = 100
-SECONDS = [1, 2, 4, 8, 15, 30, 60]
+SECONDS = [1, 2, 4, 8, 15, 60]
 
 
 @for_reviewers
@@ -42,6 +42,7 @@ def worker_page(request: SignedIn, project: Project, member_id: int) -> HttpResp
         "member": member,
         "quality": quality,
         "labels": _labels(schema, quality) if quality else [],
+        "label_count": len(schema.options_of(schema.main)),
         "page": page,
         "features": list(quality.details["features"].items()) if quality else [],
         "disputed": _disputed(schema, run, page.rows),
