@@ -70,6 +70,7 @@ class Answer(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "member"], name="one_answer_per_pair")]
+        indexes = [models.Index(fields=["offer"], condition=Q(offer__isnull=False), name="answers_by_offer")]
 
     def __str__(self) -> str:
         return f"Answer to item {self.item_id}"

@@ -1,9 +1,10 @@
 from typing import Any
 
 from django import template
+from django.urls import reverse
 
 from crowdsite.projects.access import roles_from
-from crowdsite.projects.models import MemberRole, Project
+from crowdsite.projects.models import MemberRole
 
 register = template.Library()
 
@@ -24,7 +25,7 @@ def project_tabs(context: template.Context, current: str) -> dict[str, Any]:
     role, project = context["request"].role, context["project"]
     return {
         "tabs": [
-            {"title": title, "href": _address(project, name), "current": name == current}
+            {"title": title, "href": reverse(name, args=[project.pk]), "current": name == current}
             for name, title, at_least in TABS
             if role in roles_from(at_least)
         ]
@@ -37,7 +38,3 @@ def percent(share: float | None) -> str:
     if share is None or share == "":
         return "–"
     return f"{min(share, 0.99) if share < 1 else share:.0%}"
-
-
-def _address(project: Project, tab: str) -> str:
-    return project.get_absolute_url() + ("" if tab == "overview" else f"{tab}/")
