@@ -37,7 +37,8 @@ before, cpu, start = peak(), time.process_time(), time.monotonic()
 print(json.dumps([rows, time.monotonic() - start, time.process_time() - cpu, peak() - before]))
 """
 IMPORT = """
-job = uploads.open_import(project=project, kind="answers", by=project.owner, files=[File(open({path!r}, "rb"))])
+file = File(open({path!r}, "rb"))
+job = uploads.open_import(project=project, kind="answers", by=project.owner, files=[file])
 uploads.start(job, send=False)
 tasks.run_import(job.pk)
 job.refresh_from_db()
@@ -50,9 +51,7 @@ rows = sum(chunk.count(b"\\n") for chunk in response) - 1
 
 
 def run(datasets: Path | None, output: Path) -> None:
-    print(
-        "| Answers | Step | Seconds | CPU seconds | Memory, MB | Labelled meanwhile | Median, ms | Slowest, ms |"
-    )
+    print("| Answers | Step | Seconds | CPU seconds | Memory, MB | Labelled | Median, ms | Slowest, ms |")
     print("|---|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder, RunningSite(folder) as site:
         owner, worker = site.apis(["owner", "worker"], "requester")

@@ -51,7 +51,11 @@ def answers_of(project):
         return {(schema.options[pk].question.position, schema.options[pk].name) for pk in ids}
 
     return {
-        (a.item.ref, a.member.name): (names(a.options), a.offer and names(a.offer.options), a.created_at)
+        (a.item.ref, a.member.name): (
+            names(a.options),
+            names(a.offer.options if a.offer else schema.options),
+            a.created_at,
+        )
         for a in project.answers.counted()
     }
 
@@ -122,7 +126,7 @@ def test_results_carry_features_marks_soft_labels_and_the_items_columns(judged):
     assert (a["label"], a["feature:hair"], a["extra:label"], a["text"]) == ("Pug", "Short", "mine", "=1+1")
     assert a["p:Pug"] + a["p:Husky"] + a["p:Beagle"] == pytest.approx(1, abs=0.01)
     assert a["p:hair:Short"] > a["p:hair:Long"]
-    assert (a["tie"], c["tie"]) == (False, True)
+    assert (a["tied"], c["tied"]) == (False, True)
 
 
 def test_no_cell_runs_as_a_formula(judged):

@@ -94,7 +94,7 @@ def results(project: Project, params: Params, *first: str) -> Table:
     header = ["item", values.header[0], "confidence"]
     for question in schema.features:
         header += [FEATURE_PREFIX + question.name, f"confidence:{question.name}"]
-    header += ["answers", "agreement", "tie", "known", "withdrawn", "simulated"]
+    header += ["answers", "agreement", "tied", "known", "withdrawn", "simulated"]
     soft = {}
     for question in schema.questions if is_on(params, "soft") else ():
         prefix = "p:" if question == schema.main else f"p:{question.name}:"
