@@ -1,6 +1,7 @@
 """Settings. Everything an operator may change comes from the environment."""
 
 import os
+from ipaddress import ip_network
 from pathlib import Path
 
 import dj_database_url
@@ -27,6 +28,7 @@ INSTALLED_APPS = [
     "django.forms",
     "django_htmx",
     "rest_framework",
+    "drf_spectacular_sidecar",
     "crowdsite.common",
     "crowdsite.accounts",
     "crowdsite.projects",
@@ -108,6 +110,7 @@ CELERY_BEAT_SCHEDULE = {
     for task, seconds in {
         "crowdsite.consensus.tasks.schedule_runs": 2,
         "crowdsite.operations.tasks.recover_jobs": 5,
+        "crowdsite.transfer.tasks.find_webhook_events": 3,
     }.items()
 }
 
@@ -141,7 +144,13 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "EXCEPTION_HANDLER": "crowdsite.api.errors.handle",
+    "DEFAULT_SCHEMA_CLASS": "crowdsite.api.schema.CallSchema",
 }
+# Private networks that webhooks may reach, such as "10.1.0.0/16,127.0.0.1".
+WEBHOOK_NETWORKS = [
+    ip_network(network, strict=False)
+    for network in os.environ.get("CROWDSITE_WEBHOOK_NETWORKS", "").replace(",", " ").split()
+]
 
 LOGGING = {
     "version": 1,

@@ -1,17 +1,90 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
 
-from crowdsite.api.views import projects, work
+from crowdsite.api import docs, errors
+from crowdsite.api.calls import route
+from crowdsite.api.views import (
+    account,
+    people,
+    projects,
+    questions,
+    results,
+    review,
+    runs,
+    webhooks,
+    work,
+    workers,
+)
+
+P = "projects/<int:project_id>/"
+QUESTION, OPTION = f"{P}questions/<int:question_id>/", f"{P}options/<int:option_id>/"
+MEMBER, WORKER = f"{P}members/<int:member_id>/", f"{P}workers/<int:member_id>/"
+WEBHOOK = f"{P}webhooks/<int:webhook_id>/"
 
 app_name = "api"
 urlpatterns = [
-    path("projects/<int:project_id>/answers/", work.answer, name="answers"),
-    path("projects/<int:project_id>/next/", work.next_items, name="next"),
-    path("projects/<int:project_id>/answers/<str:key>/", work.revise, name="revise"),
-    path("projects/<int:project_id>/skips/", work.skip, name="skips"),
-    path("projects/<int:project_id>/renew/", work.renew, name="renew"),
-    path("projects/", projects.projects, name="projects"),
-    path("projects/<int:project_id>/", projects.project, name="project"),
-    path("projects/<int:project_id>/publish/", projects.publish, name="publish"),
-    path("projects/<int:project_id>/members/", projects.members, name="members"),
+    # Workers' calls come first, since patterns are tried in order.
+    route(f"{P}answers/", "answers", POST=work.answer),
+    route(f"{P}next/", "next", POST=work.next_items),
+    route(f"{P}answers/<str:key>/", "revise", PUT=work.revise),
+    route(f"{P}skips/", "skips", POST=work.skip),
+    route(f"{P}renew/", "renew", POST=work.renew),
+    route("projects/", "projects", GET=projects.list_projects, POST=projects.create_project),
+    route(P, "project", GET=projects.read_project, PATCH=projects.change_project, DELETE=projects.delete),
+    route(f"{P}checklist/", "checklist", GET=projects.read_checklist),
+    route(f"{P}publish/", "publish", POST=projects.publish),
+    route(f"{P}pause/", "pause", POST=projects.pause),
+    route(f"{P}archive/", "archive", POST=projects.archive),
+    route(f"{P}unarchive/", "unarchive", POST=projects.unarchive),
+    route(f"{P}clone/", "clone", POST=projects.clone),
+    route(f"{P}log/", "log", GET=projects.read_log),
+    route(f"{P}task/", "task", GET=questions.read_task),
+    route(f"{P}questions/", "questions", GET=questions.list_questions, POST=questions.add_feature),
+    route(
+        QUESTION,
+        "question",
+        GET=questions.read_question,
+        PATCH=questions.rename_question,
+        DELETE=questions.delete_feature,
+    ),
+    route(f"{QUESTION}options/", "options", POST=questions.add_options),
+    route(f"{QUESTION}sort/", "sort", POST=questions.sort_options),
+    route(f"{QUESTION}hints/", "hints", GET=questions.list_hints, POST=questions.set_hints),
+    route(OPTION, "option", PATCH=questions.change_option, DELETE=questions.delete_option),
+    route(f"{OPTION}example/", "example", PUT=questions.set_example, DELETE=questions.remove_example),
+    route(f"{P}members/", "members", GET=people.list_members, POST=people.add_member),
+    route(MEMBER, "member", PATCH=people.change_member, DELETE=people.remove_member),
+    route(f"{MEMBER}hand-over/", "hand-over", POST=people.hand_over),
+    route(f"{P}links/", "links", GET=people.list_links, POST=people.create_link),
+    route(f"{P}links/<int:link_id>/", "link", DELETE=people.revoke_link),
+    route(f"{P}workers/", "workers", GET=workers.list_workers),
+    route(WORKER, "worker", GET=workers.read_worker),
+    route(f"{WORKER}answers/", "worker-answers", GET=results.list_answers_of_worker),
+    route(f"{WORKER}pause/", "pause-worker", POST=workers.pause_worker),
+    route(f"{WORKER}resume/", "resume-worker", POST=workers.resume_worker),
+    route(f"{WORKER}exclude/", "exclude-worker", POST=workers.exclude_worker),
+    route(f"{WORKER}restore/", "restore-worker", POST=workers.restore_worker),
+    route(f"{P}progress/", "progress", GET=runs.read_progress),
+    route(f"{P}labels/", "labels", GET=runs.read_labels),
+    route(f"{P}runs/", "runs", GET=runs.list_runs, POST=runs.run_now),
+    route(f"{P}runs/<int:run_id>/", "run", GET=runs.read_run),
+    route(f"{P}results/", "results", GET=results.list_results),
+    route(f"{P}results/<int:item_id>/", "result", GET=results.read_result),
+    route(f"{P}items/<int:item_id>/answers/", "item-answers", GET=results.list_answers_to_item),
+    route(f"{P}review/", "review", GET=review.list_queue),
+    route(f"{P}decisions/", "decisions", GET=review.list_decisions),
+    route(f"{P}decisions/<int:item_id>/", "decision", PUT=review.decide, DELETE=review.undo_decision),
+    route(f"{P}audit/", "audit", GET=review.read_audit, POST=review.draw_audit),
+    route(f"{P}audit/checks/", "checks", GET=review.list_checks),
+    route(f"{P}audit/checks/<int:check_id>/", "check", PUT=review.judge, DELETE=review.take_back_verdict),
+    route(f"{P}webhooks/", "webhooks", GET=webhooks.list_webhooks, POST=webhooks.create_webhook),
+    route(WEBHOOK, "webhook", DELETE=webhooks.delete_webhook),
+    route(f"{WEBHOOK}ping/", "ping", POST=webhooks.ping_webhook),
+    route(f"{WEBHOOK}deliveries/", "deliveries", GET=webhooks.list_deliveries),
+    route("me/", "me", GET=account.read_account),
+    route("tokens/", "tokens", GET=account.list_tokens, POST=account.issue_token),
+    route("tokens/<int:token_id>/", "token", DELETE=account.revoke_token),
     path("", include("crowdsite.api.data_urls")),
+    path("openapi.json", docs.openapi, name="openapi"),
+    path("docs/", docs.browse, name="docs"),
+    re_path("", errors.unknown_route),
 ]

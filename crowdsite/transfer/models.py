@@ -11,6 +11,7 @@ from crowdsite.accounts.models import User
 from crowdsite.common.db import chunks, writing
 from crowdsite.common.jobs import Job
 from crowdsite.projects.models import Member, Project
+from crowdsite.transfer import webhooks_models  # noqa: F401  (Django finds an app's models through this file)
 
 ABANDONED_AFTER = timedelta(days=7)
 

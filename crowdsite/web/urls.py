@@ -9,6 +9,7 @@ AREAS = [
     "quality.urls",
     "review.urls",
     "site.urls",
+    "webhooks.urls",
 ]
 
 urlpatterns = [path("", include(f"crowdsite.web.{area}")) for area in AREAS]

@@ -2,29 +2,67 @@
 
 from typing import Any
 
-from rest_framework import status
-from rest_framework.decorators import api_view
+from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from crowdsite.api.authentication import user_of
+from crowdsite.api.calls import call
+from crowdsite.api.shapes import Shape, Values
 from crowdsite.common.errors import Refused
 from crowdsite.labeling import answers, handout
+from crowdsite.labeling.models import Skip
 
 
-@api_view(["POST"])
+# These shapes are for the schema alone. The services also check that the caller is a member.
+class Card(Shape):
+    id = serializers.CharField()
+    text = serializers.CharField(required=False)
+    image_url = serializers.CharField(required=False)
+
+
+class Hand(Shape):
+    items = Card(many=True)
+    state = serializers.ChoiceField([state.value for state in handout.State])
+    stage = serializers.CharField(help_text="training, test or working.")
+    answered = serializers.IntegerField()
+    quota = serializers.IntegerField(allow_null=True)
+    price = serializers.CharField(allow_null=True)
+    pause_reason = serializers.CharField(allow_blank=True)
+    schema = serializers.CharField(help_text="Changes with the questions or options.")
+    feedback = serializers.DictField(required=False, help_text="The right answer, in the training round.")
+
+
+class Revision(Shape):
+    values = Values(required=False)
+    options = serializers.ListField(
+        child=serializers.IntegerField(), required=False, help_text="Option ids, in place of `values`."
+    )
+
+
+class NewAnswer(Revision):
+    item = serializers.CharField(help_text="The id of an item that you hold.")
+    seconds = serializers.FloatField(required=False, allow_null=True)
+
+
+class NewSkip(Shape):
+    item = serializers.CharField()
+    reason = serializers.ChoiceField(Skip.Reason.values, required=False)
+
+
+@call(reply=Hand)
 def next_items(request: Request, project_id: int) -> Response:
     """The items that you hold, at most two. Empty when there is no work; `state` says why."""
     return Response(handout.next_items(user=user_of(request), project_id=project_id).public())
 
 
-@api_view(["POST"])
+@call(reply=Hand)
 def renew(request: Request, project_id: int) -> Response:
     """Keeps your leases for another five minutes."""
     return Response(handout.renew(user=user_of(request), project_id=project_id).public())
 
 
-@api_view(["POST"])
+@call(takes=NewAnswer, reply=Hand, status=201, also=[(200, Hand)])
 def answer(request: Request, project_id: int) -> Response:
     """Saves an answer and returns your next items. An identical repeat gives 200, a different one 409."""
     body = _body(request)
@@ -39,7 +77,7 @@ def answer(request: Request, project_id: int) -> Response:
     return Response(reply, status.HTTP_201_CREATED if receipt.created else status.HTTP_200_OK)
 
 
-@api_view(["PUT"])
+@call(takes=Revision, reply=Hand)
 def revise(request: Request, project_id: int, key: str) -> Response:
     """Replaces your answer to an item."""
     choice = _choice(_body(request))
@@ -48,7 +86,7 @@ def revise(request: Request, project_id: int, key: str) -> Response:
     )
 
 
-@api_view(["POST"])
+@call(takes=NewSkip, reply=Hand)
 def skip(request: Request, project_id: int) -> Response:
     """Gives an item back for good, and returns your next items."""
     body = _body(request)
