@@ -102,7 +102,8 @@ def add(parts: list[Arrays]) -> Arrays:
             total[name] = np.asarray(sum(part[name] for part in holders))
             continue
         if all(np.array_equal(part[name + KEYS], holders[0][name + KEYS]) for part in holders[1:]):
-            total[name + KEYS], total[name] = holders[0][name + KEYS], sum(part[name] for part in holders)
+            total[name + KEYS] = holders[0][name + KEYS]
+            total[name] = np.asarray(sum(part[name] for part in holders))
             continue
         keys = np.concatenate([part[name + KEYS] for part in holders])
         # A stable sort merges runs that are already sorted in linear time.

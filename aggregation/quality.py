@@ -124,7 +124,7 @@ class LabelCounts:
         tallies, (workers, labels) = self.tallies, self.tallies.shape
 
         def total(values: np.ndarray) -> Floats:
-            return np.bincount(self.worker, values, workers)
+            return np.bincount(self.worker, values, workers).astype(np.float64)
 
         if tallies.answers.kind == "category":
             # Pooled over categories, precision and recall would both be the accuracy.

@@ -95,7 +95,7 @@ class State:
 
 def _unused(answers: Answers) -> list[str]:
     counts = np.bincount(answers.ticked.indices, minlength=len(answers.labels))
-    return [answers.labels[code] for code in np.flatnonzero(counts == 0)]
+    return [answers.labels[code] for code in np.flatnonzero(counts == 0).tolist()]
 
 
 def realign(arrays: Arrays, axes: Axes, places: Arrays, sizes: Mapping[str, int]) -> Arrays:

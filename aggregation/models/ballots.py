@@ -16,9 +16,11 @@ class Ballots:
         self.shard, self.workers, self.options = shard, workers, options
         self.item, self.worker = shard.item, shard.worker
         self.value = shard.label if question == "label" else shard.arrays[question]
+        self.offer = shard.offer if question == "label" else None
         self.known = shard.known if question == "label" else shard.arrays[f"{question}.known"] >= 0
         if not (given := self.value >= 0).all():
             self.item, self.worker, self.value = self.item[given], self.worker[given], self.value[given]
+            self.offer = None if self.offer is None else self.offer[given]
         self.shape = shard.items, options
         self.per_item = np.bincount(self.item, minlength=shard.items)
         self.starts = np.concatenate([[0], np.cumsum(self.per_item)]).astype(np.int32)
@@ -107,6 +109,24 @@ class Ballots:
     def vote_shares(self) -> Floats:
         return self.shares(self.votes)
 
+    def pairs(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each entry with each answer on its item, as an array of entries and one of answers."""
+        lengths = self.per_item[self.entry_item]
+        entry = np.repeat(np.arange(len(lengths)), lengths)
+        return entry, np.arange(len(entry)) + (self.starts[self.entry_item] + lengths - np.cumsum(lengths))[
+            entry
+        ]
+
+    @cached_property
+    def unoffered(self) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+        """The `pairs` whose answer could not give the entry's option, and how many options it had."""
+        offers = self.shard.offers
+        if offers is None or self.offer is None or not len(self.item):
+            return None
+        entry, answer = self.pairs()
+        missing = ~offers[self.offer[answer], self.entries[entry] % self.options]
+        return entry[missing], answer[missing], np.diff(offers.indptr)[self.offer[answer[missing]]]
+
     def sum_by_item(self, values: Floats) -> Floats:
         return np.bincount(self.entry_item, values, self.shape[0]).astype(np.float64, copy=False)
 
@@ -121,8 +141,17 @@ class Ballots:
         return spread
 
 
-class Confusions:
-    """The (worker, given, true) triples of a shard, whose flat positions are `keys`.
+class Triples:
+    """(Worker, given, true) triples, by their flat positions."""
+
+    def __init__(self, keys: np.ndarray, options: int) -> None:
+        self.keys = keys
+        self.worker, self.given, self.true = unravel(keys, options)
+        self.row = self.worker * options + self.true
+
+
+class Confusions(Triples):
+    """The triples of a shard.
 
     With `complete`, every option can be the true one. Otherwise only those that someone voted for on
     the item can, so that the triples grow with the answers and not with the square of the options.
@@ -134,22 +163,19 @@ class Confusions:
         if complete:
             # Shards that hold every cell have the same keys, which add up without a merge.
             cells, cell = (np.arange(limit), cell) if limit <= len(cell) // 4 else distinct(cell, limit)
-            self.keys = (cells[:, None] * options + np.arange(options)).ravel()
+            keys = (cells[:, None] * options + np.arange(options)).ravel()
             columns, starts, shape = cell, ballots.starts, (ballots.shape[0], len(cells))
         else:
-            lengths = ballots.per_item[ballots.entry_item]
-            starts = np.concatenate([[0], np.cumsum(lengths)])
-            answer = np.arange(starts[-1]) + np.repeat(
-                ballots.starts[ballots.entry_item] - starts[:-1], lengths
+            entry, answer = ballots.pairs()
+            starts = np.concatenate([[0], np.cumsum(ballots.per_item[ballots.entry_item])])
+            keys, columns = distinct(
+                cell[answer] * options + ballots.entries[entry] % options, limit * options
             )
-            triples = cell[answer] * options + np.repeat(ballots.entries % options, lengths)
-            self.keys, columns = distinct(triples, limit * options)
-            shape = len(lengths), len(self.keys)
+            shape = len(ballots.entries), len(keys)
         indices = columns.astype(np.int32), starts.astype(np.int32)
         self._links = csr_array((np.ones(len(columns)), *indices), shape)
         self._links_back = self._links.T
-        self.worker, self.given, self.true = unravel(self.keys, options)
-        self.row = self.worker * options + self.true
+        super().__init__(keys, options)
 
     def count(self, truth: Floats) -> Floats:
         """Per triple, its expected count when items × options has these chances."""

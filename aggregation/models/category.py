@@ -34,14 +34,14 @@ class CategoryModel(Model):
     def local(self, shard: Any, previous: Arrays, parameters: Arrays) -> tuple[Arrays, Arrays]:
         view: Shard = shard.shard
         if parameters:
-            scores = self.scores(shard, previous, parameters).astype(self.dtype, copy=False)
+            scores: Floats = self.scores(shard, previous, parameters).astype(self.dtype, copy=False)
             kept = view.accumulate("scores", scores)
             if "prior" in parameters:
                 scores += np.log(parameters["prior"])
             posteriors = view.clamp(softmax(scores)) | kept
         else:
             posteriors = view.clamp(normalize(view.votes().astype(self.dtype)))
-        classes = view.heard.astype(self.dtype) @ posteriors["posterior"]
+        classes: Floats = view.heard.astype(self.dtype) @ posteriors["posterior"]
         statistics = self.count(shard, posteriors, previous, parameters)
         return posteriors, {"classes": classes.astype(np.float64)} | statistics
 

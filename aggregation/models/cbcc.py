@@ -61,7 +61,7 @@ def _sizes(membership: Floats, by_worker: csr_array) -> Floats:
     return (by_worker.sum(axis=1) > 0) @ membership
 
 
-def _bands(right: Floats, answers: Floats) -> Floats:
+def _bands(right: np.ndarray, answers: Floats) -> Floats:
     """A start that needs no chance: soft bands of agreement with the vote."""
     accuracy = (right + 1) / (answers + 2)
     centres = np.quantile(accuracy[answers > 0] if answers.any() else 0.5, np.linspace(0.1, 0.9, COMMUNITIES))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from aggregation.arrays import Floats, row_sum, softmax
+from aggregation.arrays import Flags, Floats, row_sum, softmax
 from aggregation.shards import Shard
 
 
@@ -17,9 +17,9 @@ class Link:
         # Items × categories: the sum over g of Eq. 7.
         self.likelihood = self.seen @ table.T
 
-    def infer(self, category: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        """The feature's posterior, and categories × options counts with each item so weighted (Eq. 13)."""
+    def infer(self, category: Floats, counted: Flags) -> tuple[Floats, Floats]:
+        """The feature's posterior, and categories × options counts over the `counted` items (Eq. 13)."""
         scaled = category / self.likelihood
         posterior = self.seen * (scaled @ self.table)
-        counts = self.table * (scaled.T @ (self.seen * weights[:, None].astype(self.seen.dtype)))
+        counts = self.table * (scaled.T @ (self.seen * counted[:, None]))
         return posterior / row_sum(posterior)[:, None], counts.astype(np.float64)

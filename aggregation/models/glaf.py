@@ -5,7 +5,7 @@ counted against a truth that is partly the plain vote, and the result is pooled 
 view of the same answers: a vote weighted by each worker's squared error, as in BWA.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -102,9 +102,7 @@ class GLAF(CategoryModel):
     def conclude(self, answers: Answers, known: Known, posteriors: Arrays, parameters: Arrays) -> Verdict:
         calibrate(posteriors, known, float(parameters["correlation"]))
         features = {number: rescale(posteriors[each.question]) for number, each in self.features.items()}
-        return Verdict(
-            **vars(likeliest_category(posteriors["posterior"], answers.labels)) | {"features": features}
-        )
+        return replace(likeliest_category(posteriors["posterior"], answers.labels), features=features)
 
     def scores(self, prepared: Prepared, previous: Arrays, parameters: Arrays) -> Floats:
         scores = self.category.scores(prepared.category, parameters, self.dtype)
@@ -140,7 +138,7 @@ class GLAF(CategoryModel):
             kept |= {"weighted": sums, "label.votes": ballots.dense(ballots.votes, self.dtype)}
             weighted = sums.ravel()[ballots.entries]
         if links:
-            told = sum(np.log(link.likelihood) for link in links)
+            told = np.asarray(sum(np.log(link.likelihood) for link in links))
             scores += told
             # The votes hear the features too, or they would water down what the features add.
             support = np.exp(

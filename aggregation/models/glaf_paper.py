@@ -67,11 +67,11 @@ class GLAFPaper(CategoryModel):
 
     def _expect(self, prepared: Prepared, parameters: Arrays) -> tuple[Floats, dict[str, Link], Arrays]:
         """Eq. 7 in logarithms, each feature's link, and the sums that online learning keeps."""
-        shard, sums, kept = prepared.shard, {}, {}
+        shard, sums, kept = prepared.shard, Arrays(), Arrays()
         for name, ballots in prepared.ballots.items():
             sums[name] = ballots.weighted_votes(parameters[f"{name}.ability"][ballots.worker])
             kept |= shard.accumulate(f"{name}.scores", sums[name])
-        scores = sums["label"].astype(self.dtype, copy=False)
+        scores: Floats = sums["label"].astype(self.dtype, copy=False)
         links = {name: Link(shard, name, sums[name], parameters[f"{name}.rates"]) for name in self.features}
         for link in links.values():
             scores += np.log(link.likelihood)

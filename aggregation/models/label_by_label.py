@@ -88,7 +88,7 @@ def _questions(shard: Shard) -> list[Shard]:
     offers = None if shard.offers is None else shard.offers.toarray()
     everyone, questions = np.ones(len(shard), bool), []
     for label in range(shard.labels):
-        arrays = {
+        arrays: Arrays = {
             name: shard.arrays[name] for name in ("item", "worker", "known", "online") if name in shard.arrays
         }
         arrays |= {name: array[:, label] for name, array in shard.arrays.items() if name.startswith(EARLIER)}

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from aggregation.arrays import KEYS, Arrays, Floats, look_up, normalize
-from aggregation.models.ballots import Ballots, Confusions, unravel
+from aggregation.models.ballots import Ballots, Confusions, Triples, unravel
 from aggregation.models.base import Axes
 from aggregation.shards import Shard
 
@@ -85,24 +85,44 @@ class WorkerModel:
     def scores(self, triples: Confusions, parameters: Arrays, dtype: type = np.float64) -> Floats:
         """Items × options: the log-likelihood of an item's answers, up to a constant for each item."""
         name, ballots = self.question, triples.ballots
-        accuracy, ease, mistakes = (parameters[f"{name}.{part}"] for part in ("accuracy", "ease", "mistakes"))
-        counts = look_up(
-            parameters[f"{name}.confusions{KEYS}"], parameters[f"{name}.confusions"], triples.keys
+        weights = self._weigh(triples, self._chances(triples, parameters), parameters)
+        if triples.complete:
+            scores = triples.total(weights)
+        else:
+            # An option that nobody voted for is scored by the crowd's confusions alone.
+            ease = np.maximum(parameters[f"{name}.ease"], 1)[:, None]
+            unvoted: Floats = np.log(parameters[f"{name}.mistakes"] / ease).T.astype(dtype, order="C")
+            places = ballots.entry_item, ballots.entries % self.options
+            scores = csr_array((ballots.own_votes.astype(dtype), places), ballots.shape) @ unvoted
+            scores.ravel()[ballots.entries] = triples.total(weights)
+        if ballots.unoffered is not None:
+            # A worker who was not shown the true option had to guess, so is no witness against it.
+            entry, answer, shown = ballots.unoffered
+            forced = Triples(
+                ballots.cells[answer] * self.options + ballots.entries[entry] % self.options, self.options
+            )
+            guess = self._weigh(forced, 1 / np.maximum(shown, 1), parameters)
+            counted = self._weigh(forced, self._chances(forced, parameters), parameters)
+            np.add.at(scores.ravel(), ballots.entries[entry], guess - counted)
+        return scores
+
+    def _chances(self, triples: Triples, parameters: Arrays) -> Floats:
+        """That the worker gives this option when that one is true."""
+        accuracy, ease, mistakes, counts, keys, met = (
+            parameters[f"{self.question}.{part}"]
+            for part in ("accuracy", "ease", "mistakes", "confusions", "confusions" + KEYS, "met")
         )
-        odds = _odds(accuracy)[triples.worker] * ease[triples.true]
+        odds, weight = _odds(accuracy)[triples.worker] * ease[triples.true], ROW_PRIOR + self.options
         prior = np.where(triples.given == triples.true, odds, mistakes[triples.true, triples.given]) / (
             1 + odds
         )
-        weight = ROW_PRIOR + self.options
-        chances = (counts + weight * prior) / (parameters[f"{name}.met"][triples.row] + weight)
-        if triples.complete:
-            return triples.total(np.log(chances) * parameters[f"{name}.trust"][triples.worker])
-        # An option that nobody voted for is scored by the crowd's confusions alone.
-        unvoted = np.log(mistakes / np.maximum(ease, 1)[:, None]).T.astype(dtype, order="C")
-        places = ballots.entry_item, ballots.entries % self.options
-        scores = csr_array((ballots.own_votes.astype(dtype), places), ballots.shape) @ unvoted
-        scores.ravel()[ballots.entries] = triples.total(np.log(chances / (1 - accuracy[triples.worker])))
-        return scores
+        return (look_up(keys, counts, triples.keys) + weight * prior) / (met[triples.row] + weight)
+
+    def _weigh(self, triples: Triples, chances: Floats, parameters: Arrays) -> Floats:
+        if self.options <= COMPLETE:
+            return np.log(chances) * parameters[f"{self.question}.trust"][triples.worker]
+        # Relative to the worker's chance of any mistake, which the unvoted options' scores leave out.
+        return np.log(chances / (1 - parameters[f"{self.question}.accuracy"][triples.worker]))
 
     def _discounted(self, mistakes: Floats) -> Floats:
         """Among many options a mistake that was seen once would otherwise vouch for itself."""

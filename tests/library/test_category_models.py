@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from scipy.special import expit, logsumexp
 
 from aggregation import Answers, aggregate, evidence, fit, methods, simulate
@@ -185,6 +186,17 @@ def test_counting_only_voted_labels_loses_little(method, limit, monkeypatch):
         monkeypatch.setattr(*limit, value)
         scores.append(score(fit(simulation.answers, method), simulation))
     assert scores[0] > scores[1] - 0.01
+
+
+@pytest.mark.parametrize("labels", [4, 20])
+def test_an_answer_is_no_vote_against_a_category_that_was_not_offered(labels):
+    crowd = simulate.categories(300, 5, labels, 5, features=(), mix={"reliable": 1}).answers
+    given, offer = crowd.ticked.indices.copy(), np.zeros(len(crowd), np.int32)
+    given[:5], offer[:3] = [0, 0, 0, 1, 1], 1
+    answers = replace(crowd, ticked=one_hot(given, labels))
+    offers = csr_array(np.array([np.ones(labels, bool), np.arange(labels) != 1]))
+    late = fit(replace(answers, offers=offers, offer=offer)).posterior[0, 1]
+    assert late > fit(answers).posterior[0, 1] + 0.1
 
 
 def test_lone_answers_are_kept_and_not_called_certain():
