@@ -13,7 +13,7 @@ from crowdsite.web.quality.live import Live, fit_of
 from crowdsite.web.quality.paging import page_of
 
 PER_PAGE = 100
-PAIRS_SHOWN = 12
+PAIRS_SHOWN = CLUSTERS_SHOWN = 12
 # The summary keeps 200 confusions, which is all of them up to here.
 LARGEST_MATRIX = 14
 
@@ -54,7 +54,8 @@ def _findings(request: SignedIn, summary: dict[str, Any]) -> dict[str, Any]:
         "together": sorted(together, key=lambda pair: -pair["count"] * (1 - 1 / max(pair["lift"], 1)))[
             :PAIRS_SHOWN
         ],
-        "clusters": clusters,
+        "clusters": clusters[:CLUSTERS_SHOWN],
+        "more_clusters": max(len(clusters) - CLUSTERS_SHOWN, 0),
         "matrix": _matrix(summary),
     }
 
