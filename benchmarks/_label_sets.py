@@ -1,6 +1,6 @@
 """What the label-set benchmarks share: sets with a truth, and scores."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -38,13 +38,6 @@ class Case:
 
     def f1(self, consensus: Consensus) -> float:
         return float(self.scores(consensus)[self.scored].mean())
-
-    def thinned(self, per_item: int, seed: int = 0) -> "Case":
-        """At most so many of each item's answers, drawn at random."""
-        item = self.answers.item
-        order = np.lexsort((np.random.default_rng(seed).random(len(item)), item))
-        place = np.arange(len(item)) - np.searchsorted(item[order], item[order])
-        return replace(self, answers=take(self.answers, np.sort(order[place < per_item])))
 
 
 def real_cases(datasets: Path | None) -> list[Case]:
@@ -96,11 +89,3 @@ def streamed(answers: Answers, parts: Sequence[np.ndarray]) -> Consensus:
     for rows in parts:
         online.partial_fit(take(answers, rows))
     return online.consensus()
-
-
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    print("\n| " + " | ".join(header) + " |\n|" + "---|" * len(header))
-    for row in rows:
-        cells = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in row)
-        print("| " + " | ".join(cells) + " |", flush=True)
-    print()

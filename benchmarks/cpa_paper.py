@@ -12,7 +12,8 @@ from scipy.sparse import csr_array
 from aggregation import Answers, Consensus, fit, simulate
 from aggregation.models.cpa import CPA
 from aggregation.recoding import take
-from benchmarks._label_sets import Case, arrivals, print_table, streamed
+from benchmarks._categories import print_table
+from benchmarks._label_sets import Case, arrivals, streamed
 
 METHODS = ["vote", "dawid-skene", "cbcc", "cpa-paper", "cpa"]
 SEEDS = 2
@@ -93,12 +94,11 @@ def report(experiment: Experiment, axis: str, steps: Sequence[float], output: Pa
         plot.grid(alpha=0.3)
     figure.legend(*plot.get_legend_handles_labels(), loc="outside upper center", ncols=len(names))
     figure.savefig(path, dpi=120)
-    print(f"Precision / recall ({path.name})")
     rows = (
         [f"{step:g}", *(f"{p:.2f} / {r:.2f}" for p, r in row)]
         for step, row in zip(steps, scores, strict=True)
     )
-    print_table([axis, *names], rows)
+    print_table(f"Precision / recall ({path.name})", [axis, *names], rows)
 
 
 def run(datasets: Path | None, output: Path) -> None:

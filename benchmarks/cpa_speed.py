@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from aggregation import aggregate, fit, simulate
 from aggregation.label_sets import measured_f1
 from aggregation.recoding import take
-from benchmarks._label_sets import print_table
+from benchmarks._categories import print_table
 
 ITERATIONS, PER_ITEM = 10, 5
 # A process per size, for its peak memory. The kernel's own mark, since ru_maxrss starts from the parent's.
@@ -66,8 +66,11 @@ def beside_crowd_kit() -> None:
     ):
         ours, seconds = timed(lambda limits=limits: aggregate(frame, "cpa", threads=1, **limits).labels)
         rows.append([f"cpa, {name}", f"{seconds:.1f}", f"{their_time / seconds:.1f}x", f1(ours)])
-    print("100,000 simulated answers with 80 labels, from a frame in to labels out.")
-    print_table(["Method", "CPU seconds", "Faster", "F1"], rows)
+    print_table(
+        "100,000 simulated answers with 80 labels, from a frame in to labels out.",
+        ["Method", "CPU seconds", "Faster", "F1"],
+        rows,
+    )
 
     earlier = take(answers, np.flatnonzero(np.arange(len(answers)) % 100))
     cold, cold_time = timed(lambda: fit(earlier))
@@ -76,7 +79,7 @@ def beside_crowd_kit() -> None:
         ["cold", cold.iterations, f"{cold_time:.1f}"],
         ["warm, 1% more answers", warm.iterations, f"{warm_time:.1f}"],
     ]
-    print_table(["Start", "Iterations", "CPU seconds"], rows)
+    print_table("Refitting the same answers.", ["Start", "Iterations", "CPU seconds"], rows)
 
 
 def growth(answers: int, workers: int, labels: int) -> list[str]:
@@ -88,6 +91,9 @@ def growth(answers: int, workers: int, labels: int) -> list[str]:
 
 def run(datasets: Path | None, output: Path) -> None:
     beside_crowd_kit()
-    print(f"`cpa` at {ITERATIONS} iterations. Memory is the whole process's peak, simulation included.")
     header = ["Answers", "Workers", "Labels", "CPU seconds", "µs per answer", "MB"]
-    print_table(header, (growth(*size) for size in SIZES))
+    print_table(
+        f"`cpa` at {ITERATIONS} iterations. Memory is the whole process's peak, simulation included.",
+        header,
+        (growth(*size) for size in SIZES),
+    )

@@ -1,18 +1,19 @@
 """Label sets: accuracy beside the baselines, under spammers and online, and how honest confidence is."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from aggregation import fit, simulate
-from benchmarks._label_sets import Case, arrivals, print_table, real_cases, simulated_cases, streamed
+from benchmarks._categories import print_table, thinned
+from benchmarks._label_sets import Case, arrivals, real_cases, simulated_cases, streamed
 
 METHODS = ["vote", "dawid-skene", "cbcc", "cpa-paper", "cpa"]
 GOLD, DRAWS, SEEDS = 40, 10, 3
 
 
 def accuracy(real: list[Case], simulated: list[Case]) -> None:
-    print(f"Mean F1 per item. The last column is `cpa` over {SEEDS} seeds.")
     rows, large = [], []
     for case in real + simulated:
         scores = [case.f1(fit(case.answers, method)) for method in METHODS]
@@ -22,7 +23,9 @@ def accuracy(real: list[Case], simulated: list[Case]) -> None:
             large.append(scores)
     if large:
         rows.insert(len(real), ["**mean of the real sets with 100 truths**", *np.mean(large, axis=0), ""])
-    print_table(["Set", *METHODS, "Seeds"], rows)
+    print_table(
+        f"Mean F1 per item. The last column is `cpa` over {SEEDS} seeds.", ["Set", *METHODS, "Seeds"], rows
+    )
 
 
 def robustness(case: Case) -> list[object]:
@@ -38,7 +41,7 @@ def robustness(case: Case) -> list[object]:
 
 
 def honesty(case: Case, per_item: int | None) -> list[object]:
-    case = case.thinned(per_item) if per_item else case
+    case = replace(case, answers=thinned(case.answers, per_item)) if per_item else case
     consensus = fit(case.answers)
     measured, stated = case.scores(consensus)[case.scored], consensus.certainty[case.scored]
     sure = stated >= 0.95
@@ -71,11 +74,20 @@ def run(datasets: Path | None, output: Path) -> None:
     real, simulated = real_cases(datasets), simulated_cases()
     accuracy(real, simulated)
     cases = [case for case in real if case.scored.sum() >= 100] + simulated[:1]
-    print("F1 of `cpa` with simulated spammers, and online. A stream is ten batches, each seen once.")
     header = ["Set", "Batch", "40% spam", "`--online`", "Stream of items", "Stream of shuffled answers"]
-    print_table(header, map(robustness, cases))
-    print("Confidence without gold.")
+    print_table(
+        "F1 of `cpa` with simulated spammers, and online. A stream is ten batches, each seen once.",
+        header,
+        map(robustness, cases),
+    )
     header = ["Set", "Answers per item", "Vote", "F1", "Confidence", "Correlation", "F1 at 95% (items)"]
-    print_table(header, (honesty(case, per_item) for case in cases for per_item in (1, 2, None)))
-    print(f"With {GOLD} random gold items, scored on the others: means of {DRAWS} draws.")
-    print_table(["Set", "F1 without", "F1 with", "Confidence", "Gap in one draw"], map(with_gold, cases))
+    print_table(
+        "Confidence without gold.",
+        header,
+        (honesty(case, per_item) for case in cases for per_item in (1, 2, None)),
+    )
+    print_table(
+        f"With {GOLD} random gold items, scored on the others: means of {DRAWS} draws.",
+        ["Set", "F1 without", "F1 with", "Confidence", "Gap in one draw"],
+        map(with_gold, cases),
+    )

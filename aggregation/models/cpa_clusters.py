@@ -11,9 +11,9 @@ log(1 + x) is x to within a thousandth, and the sums are matrix products.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
-from aggregation.arrays import Arrays, Flags, Floats, grouping
+from aggregation.arrays import Arrays, Flags, Floats
 from aggregation.models.cpa_sticks import log_shares
 from aggregation.models.cpa_workers import UNUSED_RATE
 
@@ -85,7 +85,8 @@ class Clusters:
         self.pairs = csr_array(
             (self.pair_odds.ravel(), self.pair_states.ravel(), starts), shape=(len(label), 2 * self.labels)
         )
-        self.by_cluster = grouping(self.pair_cluster, self.count, np.float32)
+        self.pairs_by_state = self.pairs.T
+        self.by_cluster = _summing(self.pair_cluster, self.count)
 
     def infer(self, for_clear: Floats, for_faint: Floats) -> Belief:
         items = len(for_clear)
@@ -118,15 +119,19 @@ class Clusters:
         labels, items = asked.shape
         whole = asked.all(axis=0)
         favoured = np.maximum(evidence[:labels], evidence[labels:]) > 0
-        label, item = np.nonzero(favoured if whole.all() else np.where(whole, favoured, asked))
-        cell_clear, cell_faint = evidence[label, item], evidence[label + labels, item]
+        cells = np.flatnonzero(favoured if whole.all() else np.where(whole, favoured, asked))
+        (label, item), both = np.divmod(cells, items), np.stack([cells, cells + asked.size])
+        cell_clear, cell_faint = evidence.take(both)
         top = np.maximum(np.maximum(cell_clear, cell_faint), 0)
         as_clear, as_faint, as_absent = (
             np.exp(np.maximum(each - top, -CERTAIN))[:, None] for each in (cell_clear, cell_faint, 0)
         )
-        cell_clear, cell_faint = self.odds[label] * as_clear, self.odds[label + labels] * as_faint
-        cell_total = cell_clear + cell_faint + as_absent
-        scores = (grouping(item, items, np.float32) @ np.log(cell_total) + self.log_share).T.copy()
+        cell_clear, cell_faint = self.odds.take(label, axis=0), self.odds.take(label + labels, axis=0)
+        cell_clear *= as_clear
+        cell_faint *= as_faint
+        cell_total = cell_clear + cell_faint
+        cell_total += as_absent
+        scores = (_summing(item, items) @ np.log(cell_total) + self.log_share).T.copy()
         if whole.all():
             scores += self.log_absent.sum(axis=1)[:, None]
         else:
@@ -134,7 +139,7 @@ class Clusters:
 
         if whole.any():
             ratios = np.exp(np.clip(evidence, -CERTAIN, 0, out=evidence), out=evidence)
-            ratios[label, item] = ratios[label + labels, item] = 0
+            ratios.ravel()[both] = 0
             ratios[:, ~whole] = 0
             pair_total = self.pairs @ ratios
             pair_total += 1
@@ -146,16 +151,24 @@ class Clusters:
 
         if whole.any():
             weights = np.divide(members[self.pair_cluster], pair_total, out=pair_total)
-            states = (self.rare_odds.T @ members + self.pairs.T @ weights) * ratios
+            states = self.rare_odds.T @ members
+            states += self.pairs_by_state @ weights
+            states *= ratios
             found += self.rare_odds * (members @ ratios.T)
             for state, odds in zip(self.pair_states.T, self.pair_odds.T, strict=True):
                 found[self.pair_cluster, state] += odds * np.vecdot(weights, ratios[state])
         else:
             states = np.zeros_like(evidence)
-        weights = np.divide(members.T.copy()[item], cell_total, out=cell_total)
-        by_label = grouping(label, labels, np.float32)
-        for offset, cell in ((0, cell_clear), (labels, cell_faint)):
+        weights = np.divide(members.T.copy().take(item, axis=0), cell_total, out=cell_total)
+        by_label = _summing(label, labels)
+        for offset, places, cell in ((0, both[0], cell_clear), (labels, both[1], cell_faint)):
             cell *= weights
-            states[label + offset, item] = cell @ np.ones(self.count, np.float32)
+            states.ravel()[places] = cell @ np.ones(self.count, np.float32)
             found[:, offset : offset + labels] += (by_label @ cell).T
         return states, members
+
+
+def _summing(group: np.ndarray, groups: int) -> csc_array:
+    """As `arrays.grouping`, but unsorted, which is quicker for a matrix that is used once or twice."""
+    size = len(group)
+    return csc_array((np.ones(size, np.float32), group, np.arange(size + 1)), shape=(groups, size))
