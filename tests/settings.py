@@ -3,6 +3,12 @@ import os
 import shutil
 import tempfile
 
+# The tests never touch a site that the shell names. `python -m tests.support.servers` gives them servers.
+for name in list(os.environ):
+    if name.startswith(("CROWDSITE_", "EMAIL_")) and not name.startswith("CROWDSITE_TESTS_"):
+        del os.environ[name]
+os.environ["DATABASE_URL"] = os.environ.get("CROWDSITE_TESTS_POSTGRES", "")
+os.environ["REDIS_URL"] = os.environ.get("CROWDSITE_TESTS_REDIS", "")
 os.environ["CROWDSITE_DATA_DIR"] = tempfile.mkdtemp(prefix="crowdsite-test-")
 atexit.register(shutil.rmtree, os.environ["CROWDSITE_DATA_DIR"], ignore_errors=True)
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright keeps an event loop running in the tests' thread

@@ -1,5 +1,6 @@
 """Transactions, and plain SQL for the few statements where the ORM would cost more than the query."""
 
+import errno
 import fcntl
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, InterfaceError, OperationalError, connection, connections, transaction
 from django.db.models import Model
 
 T = TypeVar("T")
@@ -30,6 +31,15 @@ def writing() -> Iterator[None]:
         with transaction.atomic():
             transaction.on_commit(lock.close)  # before any slower commit hook
             yield
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the database is away or the disk is full, so that the same work may succeed later."""
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    # SQLite reports faulty SQL by the same exception as a failing disk.
+    is_our_fault = getattr(error.__cause__, "sqlite_errorname", "") == "SQLITE_ERROR"
+    return isinstance(error, OperationalError | InterfaceError) and not is_our_fault
 
 
 def query(sql: str, *params: Any) -> list[tuple[Any, ...]]:

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db import DatabaseError, connection
+from django.db import Error, connection
 from django.utils import timezone
 
 from crowdsite.common.db import writing
@@ -37,9 +37,12 @@ def keep_pulse(name: str) -> None:
     def beat() -> None:
         while True:
             try:
-                with writing():
-                    Pulse.objects.update_or_create(name=name, defaults={"seen_at": timezone.now()})
-            except (DatabaseError, OSError) as error:
+                now = timezone.now()
+                # Several processes share a name, and one of them writing is enough.
+                if not Pulse.objects.filter(name=name, seen_at__range=(now - INTERVAL / 2, now)).exists():
+                    with writing():
+                        Pulse.objects.update_or_create(name=name, defaults={"seen_at": now})
+            except (Error, OSError) as error:
                 logger.warning("The %s could not record its pulse: %s", name, error)
                 connection.close()
             time.sleep(INTERVAL.total_seconds())

@@ -2,19 +2,19 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from typing import ClassVar, Self
 
-from django.db import DatabaseError, connection, models, transaction
+from django.apps import apps
+from django.db import Error, connection, models, transaction
 from django.db.models import F
 from django.utils import timezone
-from kombu.exceptions import OperationalError as BrokerError
 
 from aggregation.errors import InputError
-from crowdsite.celery import app
-from crowdsite.common.db import writing
+from crowdsite.common.db import is_outage, writing
 
 logger = logging.getLogger(__name__)
 
@@ -31,10 +31,15 @@ def send(task: str, *arguments: object) -> None:
     """Queue a task once the transaction commits. Without a broker, `Job.recover` sends it later."""
 
     def publish() -> None:
+        # Imported here, so that commands which send nothing start sooner.
+        from kombu.exceptions import OperationalError as BrokerError
+
+        from crowdsite.celery import app
+
         try:
             app.send_task(task, arguments, retry=False)
-        except BrokerError as error:
-            logger.warning("The broker did not take %s: %s", task, error)
+        except (BrokerError, Error) as error:  # choosing its queue reads the database
+            logger.warning("%s was not queued, and will be later: %s", task, error)
 
     transaction.on_commit(publish)
 
@@ -79,45 +84,58 @@ class Job(models.Model):
         now, jobs = timezone.now(), cls._default_manager
         silent = jobs.filter(status=cls.Status.RUNNING, heartbeat_at__lt=now - PRESUMED_DEAD)
         if silent.exists():
-            silent.filter(attempts__gte=cls.max_attempts).update(
-                status=cls.Status.FAILED, finished_at=now, error="The background worker stopped midway."
-            )
-            silent.update(status=cls.Status.QUEUED)
+            with writing():
+                silent.filter(attempts__gte=cls.max_attempts).update(
+                    status=cls.Status.FAILED, finished_at=now, error="The background worker stopped midway."
+                )
+                silent.update(status=cls.Status.QUEUED)
         for job in list(jobs.filter(status=cls.Status.QUEUED, heartbeat_at__lt=now - RESEND_AFTER)):
-            jobs.filter(pk=job.pk).update(heartbeat_at=now)
-            job.send()
+            with writing():
+                jobs.filter(pk=job.pk).update(heartbeat_at=now)
+                job.send()
+
+    @classmethod
+    def presume_dead(cls) -> None:
+        """For when no worker and no message can be left: `recover` then need not wait for silence."""
+        with writing():
+            unfinished = cls._default_manager.filter(status__in=[cls.Status.QUEUED, cls.Status.RUNNING])
+            unfinished.update(heartbeat_at=timezone.now() - PRESUMED_DEAD)
 
     def record(self, **fields: object) -> None:
         """Save fields while the job is still ours. Inside a transaction, this fences its other writes."""
-        if not self._while_mine().update(heartbeat_at=timezone.now(), **fields):
-            raise Superseded
+        with nullcontext() if connection.in_atomic_block else writing():
+            if not self._while_mine().update(heartbeat_at=timezone.now(), **fields):
+                raise Superseded
         for name, value in fields.items():
             setattr(self, name, value)
 
     @contextmanager
     def working(self) -> Iterator[None]:
         """Keep the heartbeat going, and record how the work ends."""
-        stop = threading.Event()
+        stop, started = threading.Event(), time.monotonic()
         pulse = threading.Thread(target=self._beat_until, args=(stop,), daemon=True)
         pulse.start()
         try:
             yield
             self.record(status=self.Status.DONE, finished_at=timezone.now())
+            logger.info("%s is done after %.1f s", self, time.monotonic() - started)
         except Superseded:
             logger.warning("%s was taken over by another process", self)
         except InputError as error:
             self._fail(str(error))
         except Exception as error:
             logger.exception("%s failed", self)
-            if isinstance(error, DatabaseError) and self.attempts < self.max_attempts:
-                raise  # the database may come back: the heartbeat ends and `recover` retries
+            if (isinstance(error, Error) or is_outage(error)) and self.attempts < self.max_attempts:
+                raise  # the storage may come back: the heartbeat ends and `recover` retries
             self._fail(f"{type(error).__name__}: {error}")
         finally:
             stop.set()
             pulse.join()
 
     def _fail(self, error: str) -> None:
-        self._while_mine().update(status=self.Status.FAILED, finished_at=timezone.now(), error=error[:2000])
+        ending = {"status": self.Status.FAILED, "finished_at": timezone.now(), "error": error[:2000]}
+        with writing():
+            self._while_mine().update(**ending)
 
     def _while_mine(self) -> models.QuerySet[Self]:
         return type(self)._default_manager.filter(
@@ -129,7 +147,11 @@ class Job(models.Model):
             try:
                 with writing():
                     self._while_mine().update(heartbeat_at=timezone.now())
-            except (DatabaseError, OSError) as error:
+            except (Error, OSError) as error:
                 logger.warning("%s missed a heartbeat: %s", self, error)
             finally:
                 connection.close()
+
+
+def job_models() -> list[type[Job]]:
+    return [model for model in apps.get_models() if issubclass(model, Job)]

@@ -1,7 +1,7 @@
 """A real site in its own folder: `crowdsite up` with its web server, worker, beat and broker."""
 
+import json
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -9,11 +9,7 @@ from pathlib import Path
 
 import requests
 
-
-def free_port():
-    with socket.socket() as listener:
-        listener.bind(("127.0.0.1", 0))
-        return listener.getsockname()[1]
+from tests.support.servers import free_port, new_database, new_redis_number
 
 
 def wait_for(check, seconds=60):
@@ -45,9 +41,22 @@ class RunningSite:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.port = free_port()
         self.address = f"http://127.0.0.1:{self.port}"
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("DJANGO_", "DATABASE_URL"))}
-        self.environment = inherited | {"CROWDSITE_DATA_DIR": str(self.folder / "data")} | (environment or {})
+        others = ("DJANGO_", "DATABASE_URL", "REDIS_URL", "CROWDSITE_")
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(others)}
+        own = {"CROWDSITE_DATA_DIR": str(self.folder / "data")} | self._servers()
+        self.environment = inherited | own | (environment or {})
         self.log = self.folder / "up.log"
+
+    def _servers(self):
+        """Where the tests run on PostgreSQL and Redis, each folder keeps a database of its own in both."""
+        postgres, redis = (os.environ.get(f"CROWDSITE_TESTS_{name}") for name in ("POSTGRES", "REDIS"))
+        if not (postgres and redis):
+            return {}
+        kept = self.folder / "servers.json"
+        if not kept.exists():
+            own = {"DATABASE_URL": new_database(postgres), "REDIS_URL": new_redis_number(redis)}
+            kept.write_text(json.dumps(own))
+        return json.loads(kept.read_text())
 
     def __enter__(self):
         with self.log.open("w") as log:

@@ -1,12 +1,13 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError, call_command
+from django.core.management import BaseCommand, CommandError
 
 from crowdsite.accounts.links import new_sign_in_path
 from crowdsite.accounts.models import Role
 from crowdsite.accounts.users import create_user, issue_token
 from crowdsite.common.errors import Refused
+from crowdsite.operations.migrating import bring_up_to_date
 
 
 class Command(BaseCommand):
@@ -21,7 +22,7 @@ class Command(BaseCommand):
         way_in.add_argument("--link", action="store_true", help="print a sign-in link's path (the default)")
 
     def handle(self, *, name: str, role: str, token: bool, **options: Any) -> None:
-        call_command("migrate", verbosity=0)
+        bring_up_to_date()
         try:
             user = create_user(username=name, role=role)
         except Refused as error:
