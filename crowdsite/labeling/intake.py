@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import attrgetter
 from typing import NamedTuple
 
 from django.utils import timezone
@@ -18,6 +19,7 @@ from crowdsite.labeling.queue import lock_queue, reconsider, take_tickets
 from crowdsite.projects.models import Member, Outcome, Project
 
 CONTENT = ("text", "image_url", "original", "picture", "thumbnail", "checksum")
+_content_of = attrgetter(*CONTENT)
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class NewItem:
         return bool(self.text or self.image_url or self.picture)
 
     def cells(self) -> list[str]:
-        return [*(getattr(self, name) for name in CONTENT), json.dumps(self.extra)]
+        return [*_content_of(self), json.dumps(self.extra) if self.extra else "{}"]
 
 
 class NewAnswer(NamedTuple):
@@ -81,12 +83,13 @@ def add_items(*, project: Project, items: Sequence[NewItem]) -> list[NewItem]:
         queue.save(update_fields=["size"])
         blank = {"project_id": project.pk, "lane": policy.FRESH_LANE, "withdrawn": False}
         blank |= dict.fromkeys(["answered", "leased", "version", "fitted_version"], 0)
+        to_label, absent = [fewest, Outcome.OPEN.value], [0, Outcome.ABSENT.value]
         insert_many(
             "projects_item",
             [*blank, "key", "ref", "ticket", "wanted", "outcome", *CONTENT, "extra"],
             (
                 [*blank.values(), new_key(), item.ref, first + place]
-                + ([fewest, Outcome.OPEN.value] if item.has_content else [0, Outcome.ABSENT.value])
+                + (to_label if item.has_content else absent)
                 + item.cells()
                 for place, item in enumerate(new.values())
             ),
@@ -148,7 +151,8 @@ def add_answers(*, project: Project, answers: Sequence[NewAnswer]) -> list[NewAn
                 for item, member, options, offer, at, *marked, revised in new
             ),
         )
-        counted = Counter(answer.member_id for answer in new if answer.purpose != Purpose.TRAINING)
+        training = Purpose.TRAINING.value
+        counted = Counter(answer.member_id for answer in new if answer.purpose != training)
         execute_many(
             "UPDATE projects_member SET answered = answered + %s WHERE id = %s",
             ((count, pk) for pk, count in counted.items()),

@@ -116,7 +116,7 @@ def _paid(project: Project) -> dict[int, dict[str, Any]]:
     for name in ("pay", "bonus", "exact_pay", "exact_bonus"):
         sums[f"{name}_"] = Sum(name, filter=same_currency, default=0)
     rows = PayoutLine.objects.filter(payout__project=project).values("member").annotate(**sums)
-    return {row["member"]: row for row in rows}
+    return {row["member"]: dict(row) for row in rows}
 
 
 def _cents(exact_ever: int, cents_paid: int) -> int:

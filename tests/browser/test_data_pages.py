@@ -16,7 +16,6 @@ DROP = """([form, name, text]) => {
 def test_from_a_dropped_export_to_pictures_and_a_download(site, new_page, tmp_path):
     page = new_page(PHONE)
     page.goto(site.link("importer", "requester"))
-    page.locator("main button").first.click()
     page.get_by_role("link", name="Get consensus from an export").click()
     page.evaluate(DROP, [page.locator("form[data-upload]").element_handle(), "dogs.csv", ANSWERS])
     page.get_by_label("The worker").select_option("who")

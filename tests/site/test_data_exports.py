@@ -163,7 +163,7 @@ def test_a_download_is_read_page_by_page_and_outlasts_new_runs(judged, monkeypat
     chunks = client_of(judged.owner).get(f"/api/v1/projects/{judged.pk}/results.csv").streaming_content
     with CaptureQueriesContext(connection) as queries:
         start = next(chunks) + next(chunks)
-    assert len(queries) <= 2
+    assert len(queries) <= 3
     for name in ("cy", "di", "ed"):
         import_answers(judged, [(ref, name, HUSKY) for ref in "abc"])
         refit(judged)

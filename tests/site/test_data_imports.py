@@ -113,6 +113,15 @@ def test_a_projects_own_questions_pick_the_columns():
     assert set(project.items.values_list("outcome", flat=True)) == {"absent"}
 
 
+def test_a_feature_column_is_suggested_and_can_be_declined():
+    project = make_project()
+    job = run_import(project, "answers", {"a.csv": "item,who,label,Hair\nitem-0,ann,Pug,Long\n"}, "asking")
+    assert job.question["suggested"]["features"] == ["Hair"]
+    uploads.answer_question(job=job, choices={"worker": "who", "features": []})
+    work_on(job)
+    assert stored(project) == {("item-0", "ann"): {"breed": "Pug"}}
+
+
 def test_unknown_labels_are_left_out_until_the_import_may_add_them():
     project = make_project()
     rows = "item,worker,label,feature:ears\nitem-0,ann,pug,\nitem-1,ann,Poodle,Up\n"

@@ -11,17 +11,17 @@ from crowdsite.common.db import CHUNK, query
 Page = list[tuple[Any, ...]]
 
 
-def pages(rows: QuerySet[Any], *columns: Any, by: str = "pk", raw: bool = False) -> Iterator[Page]:
-    """Each row starts with its value of `by`. Raw cells skip the ORM's converters, which cost the most."""
+def pages(rows: QuerySet[Any], *columns: Any, raw: bool = False) -> Iterator[Page]:
+    """Each row starts with its id. Raw cells skip the ORM's converters, which cost the most."""
     fetch: Callable[[QuerySet[Any]], Page] = _raw if raw else list
-    rows, last = rows.order_by(by).values_list(by, *columns), 0
-    while page := fetch(rows.filter(**{f"{by}__gt": last})[:CHUNK]):
+    rows, last = rows.order_by("pk").values_list("pk", *columns), 0
+    while page := fetch(rows.filter(pk__gt=last)[:CHUNK]):
         yield page
         last = page[-1][0]
 
 
-def each(rows: QuerySet[Any], *columns: Any, by: str = "pk") -> Iterator[tuple[Any, ...]]:
-    return (row[1:] for page in pages(rows, *columns, by=by) for row in page)
+def each(rows: QuerySet[Any], *columns: Any) -> Iterator[tuple[Any, ...]]:
+    return (row[1:] for page in pages(rows, *columns) for row in page)
 
 
 def _raw(rows: QuerySet[Any]) -> Page:

@@ -95,7 +95,7 @@ def results(project: Project, params: Params, *first: str) -> Table:
     for question in schema.features:
         header += [FEATURE_PREFIX + question.name, f"confidence:{question.name}"]
     header += ["answers", "agreement", "tied", "known", "withdrawn", "simulated"]
-    soft = {}
+    soft: dict[str, str] = {}
     for question in schema.questions if is_on(params, "soft") else ():
         prefix = "p:" if question == schema.main else f"p:{question.name}:"
         for option in schema.options_of(question):
@@ -110,11 +110,12 @@ def results(project: Project, params: Params, *first: str) -> Table:
     cells_of = lru_cache(20_000)(lambda chosen: values.of(list(map(int, chosen.split()))))
 
     def generate() -> Iterator[list[Any]]:
-        for page in pages(rows, *columns, by="item"):
-            simulated = set(
-                by_robots.filter(item__in=[row[0] for row in page]).values_list("item", flat=True)
-            )
-            for pk, ref, chosen, confidence, certainties, *rest in page:
+        # A page of items at a time: asked for the next page of results, SQLite sorts all that remain.
+        for items in pages(project.items.all()):
+            ids = [pk for (pk,) in items]
+            page = rows.filter(item__gte=ids[0], item__lte=ids[-1]).order_by("item")
+            simulated = set(by_robots.filter(item__in=ids).values_list("item", flat=True))
+            for pk, ref, chosen, confidence, certainties, *rest in page.values_list("item", *columns):
                 main, *chosen_features = cells_of(chosen)
                 row = [*rest[9:], ref, main, confidence]
                 for key, value in zip(features, chosen_features, strict=True):

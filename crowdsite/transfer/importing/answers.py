@@ -20,10 +20,10 @@ from crowdsite.projects.models import Project, Question
 from crowdsite.projects.questions import QuestionSpec, add_options, add_question
 from crowdsite.projects.schema import schema_of
 from crowdsite.transfer.importing import matching
-from crowdsite.transfer.importing.asking import answer_choices, ask
+from crowdsite.transfer.importing.asking import answer_choices, ask, with_features
 from crowdsite.transfer.importing.item_tables import ADDRESSES_SHOW, new_item
 from crowdsite.transfer.importing.ledger import FullReport, Ledger
-from crowdsite.transfer.importing.options import OptionFinder, named_like_features
+from crowdsite.transfer.importing.options import OptionFinder
 from crowdsite.transfer.models import Import, Upload
 
 MAX_WORKER_NAME = 200
@@ -70,7 +70,7 @@ def _opened(job: Import, upload: Upload) -> Iterator[tuple[AnswerFile, FullRepor
                 is_set = choices.kind == "labels"
                 choices = replace(choices, labels=column) if is_set else replace(choices, label=column)
                 continue
-            fuller = named_like_features(project, choices, report.ignored_columns) if project else choices
+            fuller = with_features(job, choices, report.ignored_columns)
             if fuller == choices or resolved.worker_columns:
                 break
             choices = fuller

@@ -1,11 +1,13 @@
 """The choices that say which column holds what, and the question put when a file leaves them open."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
 from typing import Any
 
 from aggregation.reading import Ambiguous, AnswerFile, Choices, ItemChoices, Table
+from aggregation.text import fold
 from crowdsite.common.errors import Refused
+from crowdsite.projects.schema import schema_of
 from crowdsite.transfer.models import Import, Upload
 
 CHOICES: dict[str, tuple[str, ...]] = {
@@ -40,7 +42,7 @@ def checked_choices(job: Import, given: Mapping[str, Any]) -> dict[str, Any]:
             raise Refused(f"This needs to be {'a list of names' if name in LISTS else 'a name'}.", field=name)
     if given.get("kind") and given["kind"] not in KINDS:
         raise Refused("The kind is category or labels.", field="kind")
-    return {name: value for name, value in given.items() if value}
+    return {name: value for name, value in given.items() if value or name == "features"}
 
 
 def answer_choices(job: Import) -> Choices:
@@ -50,18 +52,33 @@ def answer_choices(job: Import) -> Choices:
     if kind and (given.get("label") or given.get("labels")):
         column = given.pop("labels", None) or given["label"]
         given |= {"label": None, "labels" if kind == "labels" else "label": column}
-    return Choices(**given | {"kind": kind})
+    given["kind"] = kind
+    return Choices(**given)
+
+
+def with_features(job: Import, choices: Choices, unused: Iterable[str]) -> Choices:
+    """Unless features were chosen, columns that bear the name of one of the project's features are read."""
+    if job.project is None or job.makes_project or choices.features or "features" in job.choices:
+        return choices
+    features = {fold(question.name) for question in schema_of(job.project).features}
+    return replace(choices, features=tuple(name for name in unused if fold(name) in features))
 
 
 def ask(
-    job: Import, upload: Upload, error: Ambiguous | None, file: AnswerFile | Table | None, known: Any = None
+    job: Import,
+    upload: Upload,
+    error: Ambiguous | None,
+    file: AnswerFile | Table | None,
+    known: Choices | ItemChoices | None = None,
 ) -> Asking:
     """With no error, the columns in `known` are only shown to be confirmed."""
     if isinstance(file, AnswerFile):
         candidates = _candidates(file)
     else:
         candidates = dict.fromkeys(CHOICES[job.kind][1:], file.columns) if file else {}
-    chosen = asdict(known) if isinstance(known, Choices | ItemChoices) else {}
+    if isinstance(known, Choices):
+        known = with_features(job, known, candidates.get("features", ()))
+    chosen = asdict(known) if known else {}
     chosen = job.choices | {name: value for name, value in chosen.items() if value}
     if error:
         candidates[error.choice] = error.candidates

@@ -15,11 +15,11 @@ from crowdsite.common.errors import Refused
 from crowdsite.labeling.truths import MAX_EXPLANATION, NewTruth, set_truths
 from crowdsite.projects.models import Project, Truth
 from crowdsite.projects.schema import schema_of
-from crowdsite.transfer.importing.asking import answer_choices, ask
+from crowdsite.transfer.importing.asking import answer_choices, ask, with_features
 from crowdsite.transfer.importing.ledger import FullReport, Ledger, Tally
 from crowdsite.transfer.importing.matching import ItemFinder
-from crowdsite.transfer.importing.options import OptionFinder, named_like_features
-from crowdsite.transfer.models import Upload
+from crowdsite.transfer.importing.options import OptionFinder
+from crowdsite.transfer.models import Import, Upload
 
 CHUNK = 500
 
@@ -31,12 +31,12 @@ def import_gold(ledger: Ledger, project: Project, upload: Upload) -> None:
         source = stack.enter_context(default_storage.open(upload.stored))
         choices = answer_choices(job)
         try:
-            choices = _settled(project, source, choices)
+            choices = _settled(job, project, source, choices)
         except Ambiguous as error:
             table = (
                 None if error.choice == "sheet" else stack.enter_context(open_table(source, choices.sheet))
             )
-            raise ask(job, upload, error, table) from None
+            raise ask(job, upload, error, table, choices) from None
         with TruthFile(source, choices) as file:
             items = ItemFinder(project, lambda: (row.item for row in file.rows()))
         file = stack.enter_context(TruthFile(source, choices, report))
@@ -55,7 +55,7 @@ def import_gold(ledger: Ledger, project: Project, upload: Upload) -> None:
         )
 
 
-def _settled(project: Project, source: IO[bytes], choices: Choices) -> Choices:
+def _settled(job: Import, project: Project, source: IO[bytes], choices: Choices) -> Choices:
     """Columns may bear the names of the project's own questions."""
     try:
         file = TruthFile(source, choices)
@@ -66,7 +66,7 @@ def _settled(project: Project, source: IO[bytes], choices: Choices) -> Choices:
         choices = replace(choices, labels=name) if choices.kind == "labels" else replace(choices, label=name)
         file = TruthFile(source, choices)
     with file:
-        return named_like_features(project, choices, file.report.ignored_columns)
+        return with_features(job, choices, file.report.ignored_columns)
 
 
 def _store(

@@ -70,7 +70,7 @@ def add_listed(*, project: Project, records: object) -> Tally:
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    flat = {"ref": None, "text": None, "image_url": None, **record}
+    flat: dict[str, Any] = {"ref": None, "text": None, "image_url": None, **record}
     if isinstance(flat.get("extra"), dict):
         for name, value in flat.pop("extra").items():
             flat[f"extra:{name}" if name in flat else name] = value

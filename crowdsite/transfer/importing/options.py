@@ -1,11 +1,9 @@
 """From the labels that a file names to a project's options."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import lru_cache
 
-from aggregation.reading import Choices
-from aggregation.text import fold, quoted
+from aggregation.text import quoted
 from crowdsite.common.errors import Refused
 from crowdsite.projects.models import Project, Question
 from crowdsite.projects.questions import offer_for
@@ -52,10 +50,3 @@ class OptionFinder:
         if option is None:
             raise Refused(f"{quoted(name)} is not an option of {quoted(question.name)}.")
         return option.pk
-
-
-def named_like_features(project: Project, choices: Choices, unused: Iterable[str]) -> Choices:
-    """Unless features were chosen, columns that bear the name of one of the project's features are read."""
-    features = {fold(question.name) for question in schema_of(project).features}
-    found = tuple(name for name in unused if fold(name) in features)
-    return replace(choices, features=found) if found and not choices.features else choices

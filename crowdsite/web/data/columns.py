@@ -46,8 +46,9 @@ class ColumnsForm(forms.Form):
                 self.fields[name] = _field(name, candidates[name])
             elif suggested.get(name):  # settled by an earlier question
                 self.fields[name] = _field(name, suggested[name] if name in LISTS else [suggested[name]])
-        if asked in ("sheet", "workflow", "item", "label"):
-            self.fields[asked].required = True
+        if asked in ("sheet", "workflow", "item", "label") and asked in self.fields:
+            field: Any = self.fields[asked]
+            field.required, field.choices = True, [("", "Choose…"), *field.choices[1:]]
 
     def clean(self) -> dict[str, Any]:
         given = self.cleaned_data
@@ -62,4 +63,4 @@ def _field(name: str, candidates: list[str]) -> forms.Field:
         return forms.MultipleChoiceField(
             label=LABELS[name], choices=choices, widget=forms.CheckboxSelectMultiple, required=False
         )
-    return forms.ChoiceField(label=LABELS[name], choices=[("", "Not chosen"), *choices], required=False)
+    return forms.ChoiceField(label=LABELS[name], choices=[("", "Work it out"), *choices], required=False)

@@ -1,5 +1,7 @@
 """What is due, and the payouts so far."""
 
+from decimal import Decimal
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse, HttpResponseBase
@@ -24,6 +26,8 @@ def overview(request: SignedIn, project: Project) -> HttpResponse:
         "project": project,
         "tabs": data_tabs(project, "payouts/"),
         "page": page,
+        "price": _rate(project.price),
+        "bonus": _rate(project.bonus),
         "due": [payouts.described(line) for line in page],
         "total": payouts.amount(sum(line.pay + line.bonus for line in lines)),
         "paid": [(payout, payouts.amount(payout.cents)) for payout in paid],
@@ -55,6 +59,11 @@ def undo(request: SignedIn, project: Project, payout_id: int) -> HttpResponse:
 @require_safe
 def file(request: SignedIn, project: Project, payout_id: int, ending: str) -> HttpResponseBase:
     return download_payout(get_object_or_404(project.payouts, pk=payout_id), ending)
+
+
+def _rate(rate: Decimal | None) -> str:
+    """With two decimals, or as many of its four as it needs."""
+    return f"{rate or 0:.4f}".removesuffix("0").removesuffix("0")
 
 
 def _back(project: Project) -> HttpResponse:

@@ -98,7 +98,8 @@ function enhance(form) {
     [button.disabled, error.hidden] = [true, true];
     addEventListener("beforeunload", warn);
     try {
-      const page = await send(await files);
+      // A folder may hold thousands of hidden files, as .git does.
+      const page = await send((await files).filter(({ path }) => !path.includes("/.")));
       removeEventListener("beforeunload", warn);
       location.assign(page);
     } catch (failure) {
