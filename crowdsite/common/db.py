@@ -53,16 +53,19 @@ def execute_many(sql: str, rows: Iterable[Sequence[Any]]) -> None:
         cursor.executemany(sql, list(rows))
 
 
-def insert_many(table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def insert_many(
+    table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]], *, using: str = DEFAULT_DB_ALIAS
+) -> None:
     """Several times faster than `bulk_create`. JSON goes in as text, and times through `stamp`."""
-    names = ", ".join(map(connection.ops.quote_name, columns))
-    if connection.vendor == "postgresql":
-        sql = f"COPY {table} ({names}) FROM STDIN"
-        with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(sql) as copy:
+    database = connections[using]
+    names = ", ".join(map(database.ops.quote_name, columns))
+    with database.cursor() as cursor:
+        if database.vendor == "sqlite":
+            cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks(columns)})", list(rows))
+            return
+        with database.wrap_database_errors, cursor.copy(f"COPY {table} ({names}) FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
-    else:
-        execute_many(f"INSERT INTO {table} ({names}) VALUES ({marks(columns)})", rows)
 
 
 def marks(values: Sequence[Any]) -> str:

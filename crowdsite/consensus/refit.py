@@ -4,7 +4,7 @@ import numpy as np
 
 from aggregation import Consensus, State, fit, policy
 from crowdsite.common.db import writing
-from crowdsite.consensus import coding, planning, results, saved, snapshot, versions, workers
+from crowdsite.consensus import cluster, coding, planning, results, saved, snapshot, versions, workers
 from crowdsite.consensus.models import Result, Run, WorkerQuality
 from crowdsite.labeling.queue import rules_of
 from crowdsite.projects.models import Outcome, Project
@@ -31,14 +31,17 @@ def refit(run: Run) -> None:
     coded = coding.code(project, schema, data)
     known = coding.knowledge(project, schema, coded.answers.items)
     warm = _warm_start(run, last, len(coded.answers))
-    consensus = fit(
-        coded.answers,
-        project.method,
-        gold=known.gold,
-        decisions=known.decisions,
-        hints=known.hints,
-        warm=warm,
-    )
+    with cluster.executor_for(run, len(coded.answers), warm=warm is not None) as executor:
+        consensus = fit(
+            coded.answers,
+            project.method,
+            gold=known.gold,
+            decisions=known.decisions,
+            hints=known.hints,
+            warm=warm,
+            threads=None,
+            executor=executor,
+        )
     run.record(cold=warm is None)
 
     seconds, guests = workers.median_seconds(data, coded), workers.guests_of(project)

@@ -1,5 +1,5 @@
 from crowdsite.celery import app
-from crowdsite.consensus import cloning, deleting
+from crowdsite.consensus import cloning, cluster, deleting
 from crowdsite.consensus import refit as refitting
 from crowdsite.consensus.models import Cloning, Deletion, Run
 from crowdsite.consensus.scheduling import start_due_runs
@@ -15,6 +15,11 @@ def refit(run_id: int) -> None:
     if run := Run.claim(run_id):
         with run.working():
             refitting.refit(run)
+
+
+@app.task
+def map_shards(run_id: int, prefix: str, number: int) -> None:
+    cluster.map_shards(run_id, prefix, number)
 
 
 @app.task

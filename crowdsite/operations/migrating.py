@@ -10,6 +10,7 @@ from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
+from django.db.migrations.loader import MigrationLoader
 
 from crowdsite.common.db import query
 
@@ -37,6 +38,15 @@ def known() -> set[tuple[str, str]]:
         for app in apps.get_app_configs()
         for module in pkgutil.iter_modules([str(Path(app.path, "migrations"))])
     }
+
+
+def unknown(applied: set[tuple[str, str]]) -> set[tuple[str, str]]:
+    """Those of a later release."""
+    strange = applied - known()
+    if strange:
+        for migration in MigrationLoader(None).disk_migrations.values():
+            strange -= set(migration.replaces)
+    return strange
 
 
 def is_up_to_date() -> bool:
