@@ -1,12 +1,12 @@
 """A call is declared once: who may make it, what it takes and what it gives. The schema reads the same."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from django.http import Http404, HttpResponseBase
 from django.urls import URLPattern, path
-from rest_framework.parsers import MultiPartParser
+from rest_framework.parsers import BaseParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -22,7 +22,7 @@ USUAL_BYTES, BULK_BYTES = 2**20, 64 * 2**20
 
 @dataclass(frozen=True)
 class Call:
-    """`function` gets the request, the parts of the address, and `project`, `body` and `query` if declared."""
+    """`function` gets the request, the address's parts, and `project`, `body` and `query` if declared."""
 
     function: Callable[..., Any]
     role: str | None = None  # the lowest in the address's project
@@ -36,7 +36,7 @@ class Call:
     takes: Any = None
     files: type[Shape] | None = None
     also: Sequence[tuple[int, type[Shape]]] = ()
-    download: bool = False
+    download: Mapping[str, Sequence[str]] | None = None  # what each part of the file's name can be
 
     def __call__(self, request: Request, **arguments: Any) -> HttpResponseBase:
         if any(type(part) is int and part >= 2**63 for part in arguments.values()):
@@ -73,7 +73,9 @@ class Endpoint(APIView):
 
 def route(address: str, name: str, **calls: Call) -> URLPattern:
     """Takes a call for each method, such as `GET=list_projects`."""
-    parsers = [LimitedJson, MultiPartParser] if any(one.files for one in calls.values()) else [LimitedJson]
+    parsers: list[type[BaseParser]] = [MultiPartParser] if any(one.files for one in calls.values()) else []
+    if not parsers or any(one.takes for one in calls.values()):
+        parsers.append(LimitedJson)
     handlers = {method.lower(): one for method, one in calls.items()}
     view: Any = type("Endpoint", (Endpoint,), {"calls": calls, "parser_classes": parsers, **handlers})
     return path(address, view.as_view(), name=name)

@@ -1,30 +1,23 @@
-from django.urls import path, re_path
-
+from crowdsite.api.calls import route
 from crowdsite.api.views import data, data_downloads, data_imports, data_payouts
 
-P = "projects/<int:project_id>/"
-FILE = r"(?P<name>results|answers|workers|gold|images|archive)\.(?P<ending>[a-z]+)"
+P, IMPORT = "projects/<int:project_id>/", "imports/<int:import_id>/"
+PAYOUT = f"{P}payouts/<int:payout_id>"
 
 urlpatterns = [
-    path(f"{P}items/", data.items, name="items"),
-    path(f"{P}items/<int:item_id>/", data.item, name="item"),
-    path(f"{P}items/withdraw-duplicates/", data.withdraw_duplicates, name="withdraw-duplicates"),
-    path(f"{P}gold/", data.gold, name="gold"),
-    path(f"{P}gold/<int:item_id>/", data.gold_item, name="gold-item"),
-    path(f"{P}imports/", data_imports.project_imports, name="project-imports"),
-    path("imports/", data_imports.new_project, name="imports"),
-    path("imports/<int:import_id>/", data_imports.one_import, name="import"),
-    path("imports/<int:import_id>/choices/", data_imports.choices, name="import-choices"),
-    path("imports/<int:import_id>/problems/", data_imports.problems, name="import-problems"),
-    path(f"{P}payouts/", data_payouts.project_payouts, name="payouts"),
-    path(f"{P}payouts/due/", data_payouts.due, name="payouts-due"),
-    path(f"{P}payouts/<int:payout_id>/", data_payouts.payout, name="payout"),
-    path(
-        f"{P}payouts/<int:payout_id>.<slug:ending>", data_downloads.PayoutFile.as_view(), name="payout-file"
-    ),
-    re_path(
-        rf"^projects/(?P<project_id>[0-9]{{1,18}})/{FILE}\Z",
-        data_downloads.ProjectFile.as_view(),
-        name="download",
-    ),
+    route(f"{P}items/", "items", GET=data.list_items, POST=data.add_items),
+    route(f"{P}items/<int:item_id>/", "item", GET=data.read_item, PATCH=data.change_item),
+    route(f"{P}items/withdraw-duplicates/", "withdraw-duplicates", POST=data.withdraw_duplicates),
+    route(f"{P}gold/", "gold", GET=data.list_gold, POST=data.set_gold),
+    route(f"{P}gold/<int:item_id>/", "gold-item", DELETE=data.remove_gold),
+    route(f"{P}imports/", "project-imports", GET=data_imports.list_imports, POST=data_imports.start_import),
+    route("imports/", "imports", POST=data_imports.new_project),
+    route(IMPORT, "import", GET=data_imports.read_import, DELETE=data_imports.stop_import),
+    route(f"{IMPORT}choices/", "import-choices", POST=data_imports.choices),
+    route(f"{IMPORT}problems/", "import-problems", GET=data_imports.problems),
+    route(f"{P}payouts/", "payouts", GET=data_payouts.list_payouts, POST=data_payouts.record_payout),
+    route(f"{P}payouts/due/", "payouts-due", GET=data_payouts.due),
+    route(f"{PAYOUT}/", "payout", GET=data_payouts.read_payout, DELETE=data_payouts.undo_payout),
+    route(f"{PAYOUT}.<slug:ending>", "payout-file", GET=data_downloads.payout_file),
+    route(f"{P}<slug:name>.<slug:ending>", "download", GET=data_downloads.project_file),
 ]

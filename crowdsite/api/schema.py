@@ -10,7 +10,7 @@ from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.settings import patched_settings
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiResponse
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 from rest_framework import serializers
 
 from crowdsite.api.calls import Call
@@ -78,7 +78,11 @@ class CallSchema(AutoSchema):
         return [{"token": []}]
 
     def get_override_parameters(self) -> list[Any]:
-        return [self.call.query or Query] if self.call.query or self.call.paged else []
+        call = self.call
+        parts = [
+            OpenApiParameter(name, str, "path", enum=known) for name, known in (call.download or {}).items()
+        ]
+        return [*parts, call.query or Query] if call.query or call.paged else parts
 
     def get_request_serializer(self) -> Any:
         bodies = {

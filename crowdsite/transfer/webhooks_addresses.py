@@ -1,4 +1,4 @@
-"""Where a webhook may lead. Anyone who manages a project chooses it, so it may not reach the site's network."""
+"""Where a webhook may lead. Any project's manager chooses it, so it may not reach the site's network."""
 
 import re
 import socket

@@ -4,20 +4,21 @@ from typing import Any
 
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers, status
-from rest_framework.decorators import api_view, parser_classes
-from rest_framework.parsers import JSONParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from aggregation.text import clean, quoted
 from crowdsite.api.authentication import user_of
-from crowdsite.api.views.data_common import managed, paginated
-from crowdsite.api.views.data_imports import import_files, is_multipart
+from crowdsite.api.calls import call
+from crowdsite.api.parsing import is_multipart
+from crowdsite.api.shapes import Search, Shape, Strict, Values, valid
+from crowdsite.api.views.data_imports import ImportShown, Upload, import_files
+from crowdsite.api.views.results import Content
 from crowdsite.common.db import writing
 from crowdsite.common.errors import Refused
 from crowdsite.labeling.steering import set_withdrawn
 from crowdsite.labeling.truths import MAX_EXPLANATION, NewTruth, remove_truth, set_truths
-from crowdsite.projects.models import Item, Project, Truth
+from crowdsite.projects.models import Item, MemberRole, Project, Truth
 from crowdsite.projects.schema import schema_of
 from crowdsite.transfer import listing
 from crowdsite.transfer.importing.item_tables import add_listed
@@ -26,26 +27,81 @@ from crowdsite.transfer.models import Import
 
 MAX_GOLD_PER_CALL = 2000
 LISTED_PROBLEMS = 1000
+MANAGER = MemberRole.MANAGER
 
 
-class ItemChange(serializers.Serializer[Any]):
+class ItemSearch(Search):
+    show = serializers.ChoiceField(list(filter(None, listing.VIEWS)), required=False)
+
+
+class NewItem(Shape):
+    ref = serializers.CharField(required=False, help_text="Your own name for it. Further keys are kept.")
+    text = serializers.CharField(required=False)
+    image_url = serializers.CharField(required=False)
+
+
+class ItemShown(Content):
+    answers = serializers.IntegerField(source="answered")
+    outcome = serializers.CharField()
     withdrawn = serializers.BooleanField()
 
 
-class NewGold(serializers.Serializer[Any]):
+class ItemChange(Strict):
+    withdrawn = serializers.BooleanField()
+
+
+class Added(Shape):
+    added = serializers.IntegerField()
+    already_here = serializers.IntegerField(required=False)
+    left_out = serializers.IntegerField(required=False)
+    copies = serializers.IntegerField(required=False)
+    problems = serializers.ListField(child=serializers.DictField(), required=False)
+    notes = serializers.ListField(child=serializers.CharField(), required=False)
+
+
+class Withdrawn(Shape):
+    withdrawn = serializers.IntegerField()
+
+
+class NewGold(Strict):
     item = serializers.CharField(help_text="The item's ref.")
-    values = serializers.DictField()  # type: ignore[assignment]
+    values = Values()
     explanation = serializers.CharField(default="", allow_blank=True, max_length=MAX_EXPLANATION)
     training = serializers.BooleanField(default=False)
 
 
-@api_view(["GET", "POST"])
-@parser_classes([JSONParser, MultiPartParser])
-def items(request: Request, project_id: int) -> Response:
-    """Lists items, or adds them: a JSON list of texts or addresses, or pictures, zips and tables as files."""
-    project = managed(request, project_id)
-    if request.method != "POST":
-        return paginated(request, listing.find_items(project, request.query_params.dict()), _item)
+class Gold(Shape):
+    item_id = serializers.IntegerField()
+    item = serializers.CharField(source="item.ref")
+    values = Values(source="options")
+    explanation = serializers.CharField(allow_blank=True)
+    training = serializers.SerializerMethodField()
+
+    def get_training(self, truth: Truth) -> bool:
+        return truth.use == Truth.Use.TRAINING
+
+
+ADDING: dict[str, Any] = {
+    "files": Upload,
+    "bulk": True,
+    "reply": Added,
+    "status": 201,
+    "also": [(200, Added), (202, ImportShown)],
+}
+
+
+@call(MANAGER, query=ItemSearch, reply=ItemShown, paged=True)
+def list_items(request: Request, project: Project, query: dict[str, Any]) -> Any:
+    """The items, in the order in which they were added."""
+    return listing.find_items(project, query)
+
+
+@call(MANAGER, takes=NewItem(many=True), **ADDING)
+def add_items(request: Request, project: Project) -> Response:
+    """Add a JSON list of texts or addresses, or upload pictures, zips and tables.
+
+    With files, the reply is an import: 201 if it has finished, and 202 if it goes on in the background.
+    """
     if is_multipart(request):
         return import_files(request, project, Import.Kind.ITEMS)
     tally = add_listed(project=project, records=request.data)
@@ -58,47 +114,49 @@ def items(request: Request, project_id: int) -> Response:
     return Response(reply, status.HTTP_201_CREATED if counts["added"] else status.HTTP_200_OK)
 
 
-@api_view(["GET", "PATCH"])
-def item(request: Request, project_id: int, item_id: int) -> Response:
-    """One item. `{"withdrawn": true}` stops it being handed out, and false puts it back."""
-    found = get_object_or_404(managed(request, project_id).items, pk=item_id)
-    if request.method == "PATCH":
-        change = ItemChange(data=request.data)
-        change.is_valid(raise_exception=True)
-        set_withdrawn(item=found, withdrawn=change.validated_data["withdrawn"], by=user_of(request))
+@call(MANAGER, reply=ItemShown)
+def read_item(request: Request, project: Project, item_id: int) -> Item:
+    """One item."""
+    return get_object_or_404(project.items, pk=item_id)
+
+
+@call(MANAGER, body=ItemChange, reply=ItemShown)
+def change_item(request: Request, project: Project, item_id: int, body: dict[str, Any]) -> Item:
+    """Withdraw an item, so that it is no longer handed out, or put it back."""
+    found = get_object_or_404(project.items, pk=item_id)
+    if body:
+        set_withdrawn(item=found, by=user_of(request), **body)
         found.refresh_from_db()
-    return Response(_item(found))
+    return found
 
 
-@api_view(["POST"])
-def withdraw_duplicates(request: Request, project_id: int) -> Response:
-    """Withdraws every item that has the same content as an earlier one."""
-    count = listing.withdraw_duplicates(project=managed(request, project_id), by=user_of(request))
-    return Response({"withdrawn": count})
+@call(MANAGER, reply=Withdrawn)
+def withdraw_duplicates(request: Request, project: Project) -> dict[str, int]:
+    """Withdraw every item that has the same content as an earlier one."""
+    return {"withdrawn": listing.withdraw_duplicates(project=project, by=user_of(request))}
 
 
-@api_view(["GET", "POST"])
-@parser_classes([JSONParser, MultiPartParser])
-def gold(request: Request, project_id: int) -> Response:
-    """Lists gold, or sets it: from a file, or from a JSON list that is stored whole or not at all."""
-    project = managed(request, project_id)
-    if request.method != "POST":
-        rows = listing.find_gold(project, request.query_params.dict())
-        return paginated(request, rows, lambda truth: _gold(project, truth))
+@call(MANAGER, query=Search, reply=Gold, paged=True)
+def list_gold(request: Request, project: Project, query: dict[str, Any]) -> Any:
+    """The items whose right answers train and test workers."""
+    return listing.find_gold(project, query)
+
+
+@call(MANAGER, takes=NewGold(many=True), **ADDING)
+def set_gold(request: Request, project: Project) -> Response:
+    """Set gold from a file, or from a JSON list that is stored whole or not at all."""
     if is_multipart(request):
         return import_files(request, project, Import.Kind.GOLD)
-    body = NewGold(data=request.data, many=True, max_length=MAX_GOLD_PER_CALL)  # type: ignore[call-arg]
-    body.is_valid(raise_exception=True)
-    _set_gold(request, project, body.validated_data)
-    return Response({"added": len(body.validated_data)}, status.HTTP_201_CREATED)
+    rows = valid(NewGold(data=request.data, many=True, max_length=MAX_GOLD_PER_CALL))  # type: ignore[call-arg]
+    _set_gold(request, project, rows)
+    return Response({"added": len(rows)}, status.HTTP_201_CREATED)
 
 
-@api_view(["DELETE"])
-def gold_item(request: Request, project_id: int, item_id: int) -> Response:
-    """The item stays, and is labelled like any other."""
-    truth = get_object_or_404(listing.find_gold(managed(request, project_id), {}), item=item_id)
+@call(MANAGER)
+def remove_gold(request: Request, project: Project, item_id: int) -> None:
+    """Remove an item's gold. The item stays, and is labelled like any other."""
+    truth = get_object_or_404(listing.find_gold(project, {}), item=item_id)
     remove_truth(item=truth.item, by=user_of(request))
-    return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 def _set_gold(request: Request, project: Project, rows: list[dict[str, Any]]) -> None:
@@ -116,26 +174,3 @@ def _set_gold(request: Request, project: Project, rows: list[dict[str, Any]]) ->
     with writing():
         for use, truths in by_use.items():
             set_truths(project=project, truths=truths, use=use, reviewed=False, by=user_of(request))
-
-
-def _item(item: Item) -> dict[str, Any]:
-    return {
-        "id": item.pk,
-        "ref": item.ref,
-        "text": item.text,
-        "image_url": f"/media/items/{item.key}/" if item.picture else item.image_url,
-        "extra": item.extra,
-        "answers": item.answered,
-        "outcome": item.outcome,
-        "withdrawn": item.withdrawn,
-    }
-
-
-def _gold(project: Project, truth: Truth) -> dict[str, Any]:
-    return {
-        "item_id": truth.item_id,
-        "item": truth.item.ref,
-        "values": schema_of(project).values(truth.options),
-        "explanation": truth.explanation,
-        "training": truth.use == Truth.Use.TRAINING,
-    }

@@ -3,16 +3,15 @@
 from typing import Any
 
 from rest_framework import serializers, status
-from rest_framework.decorators import api_view, parser_classes
-from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from crowdsite.api.authentication import user_of
-from crowdsite.api.views.data_common import managed, paginated
+from crowdsite.api.calls import call
+from crowdsite.api.shapes import Shape
 from crowdsite.common.errors import Refused
 from crowdsite.projects.access import require_requester
-from crowdsite.projects.models import Project
+from crowdsite.projects.models import MemberRole, Project
 from crowdsite.transfer import uploads
 from crowdsite.transfer.importing import running
 from crowdsite.transfer.importing.asking import CHOICES, LISTS
@@ -22,21 +21,50 @@ from crowdsite.transfer.models import Import, Problem
 AT_ONCE_BYTES = 16 * 2**20
 
 
-class ImportOptions(serializers.Serializer[Any]):
-    add_labels = serializers.BooleanField(default=False)
-    training = serializers.BooleanField(default=False)
-    confirm = serializers.BooleanField(default=False)
+class ImportOptions(Shape):
+    add_labels = serializers.BooleanField(default=False, help_text="Add labels and features that are new.")
+    training = serializers.BooleanField(default=False, help_text="The gold is for the training round.")
+    confirm = serializers.BooleanField(
+        default=False, help_text="Ask about the columns even if they are clear."
+    )
 
 
-class Problems(serializers.ModelSerializer[Problem]):
+def _column(name: str) -> serializers.Field[Any, Any, Any, Any]:
+    if name in LISTS:
+        return serializers.ListField(child=serializers.CharField(), required=False)
+    return serializers.CharField(required=False)
+
+
+class Columns(Shape):
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | {name: _column(name) for names in CHOICES.values() for name in names}
+
+
+class Choices(Columns):
+    skip_file = serializers.BooleanField(required=False)
+
+
+class Upload(ImportOptions, Columns):
+    files = serializers.ListField(child=serializers.FileField())
+    paths = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="Each file's name with its folders."
+    )
+
+
+class ProjectUpload(Upload):
+    what = serializers.ChoiceField(["answers", "items", "gold"], default="answers")
+
+
+class ImportProblem(serializers.ModelSerializer[Problem]):
     class Meta:
         model = Problem
         fields = ["file", "line", "cause", "left_out"]
 
 
-class Imports(serializers.ModelSerializer[Import]):
+class ImportShown(serializers.ModelSerializer[Import]):
     state = serializers.CharField(help_text="queued, running, asking, done or failed.")
     question = serializers.SerializerMethodField()
+    notes = serializers.ListField(child=serializers.CharField())
 
     class Meta:
         model = Import
@@ -49,36 +77,42 @@ class Imports(serializers.ModelSerializer[Import]):
         return {name: value for name, value in job.question.items() if name != "upload"} or None
 
 
-@api_view(["GET", "POST"])
-@parser_classes([MultiPartParser])
-def project_imports(request: Request, project_id: int) -> Response:
-    """Lists imports, or starts one. `what` is answers (the default), items or gold. Columns are fields."""
-    project = managed(request, project_id)
-    if request.method != "POST":
-        return paginated(request, project.imports.order_by("-pk"), Imports().to_representation)
-    return _reply(_start(request, project, request.data.get("what", Import.Kind.ANSWERS)))
+@call(MemberRole.MANAGER, reply=ImportShown, paged=True)
+def list_imports(request: Request, project: Project) -> Any:
+    """A project's imports, newest first."""
+    return project.imports.order_by("-pk")
 
 
-@api_view(["POST"])
-@parser_classes([MultiPartParser])
+@call(MemberRole.MANAGER, files=ProjectUpload, reply=ImportShown, status=202, also=[(201, ImportShown)])
+def start_import(request: Request, project: Project) -> Response:
+    """Import answers, items or gold in the background. Further fields name columns."""
+    return _reply(_start(request, project, request.POST.get("what", Import.Kind.ANSWERS)))
+
+
+@call(files=Upload, reply=ImportShown, status=202, also=[(201, ImportShown)])
 def new_project(request: Request) -> Response:
-    """Makes a project from another tool's export or from a project's archive."""
+    """Make a project from another tool's export or from a project's archive."""
     require_requester(user_of(request))
     return _reply(_start(request, None, Import.Kind.ANSWERS))
 
 
-@api_view(["GET", "DELETE"])
-def one_import(request: Request, import_id: int) -> Response:
-    """Poll until `state` is done, failed or asking. DELETE stops it, and keeps what it has stored."""
+@call(reply=ImportShown)
+def read_import(request: Request, import_id: int) -> Import:
+    """One import. Poll until `state` is done, failed or asking."""
+    return uploads.get_import(user_of(request), import_id)
+
+
+@call(reply=ImportShown)
+def stop_import(request: Request, import_id: int) -> Import:
+    """Stop an import. What it has stored stays."""
     job = uploads.get_import(user_of(request), import_id)
-    if request.method == "DELETE":
-        uploads.stop(job)
-    return Response(Imports(job).data)
+    uploads.stop(job)
+    return job
 
 
-@api_view(["POST"])
+@call(takes=Choices, reply=ImportShown, status=202, also=[(201, ImportShown)])
 def choices(request: Request, import_id: int) -> Response:
-    """Answers an import's question with all of its columns, or with `{"skip_file": true}`."""
+    """Answer an import's question with all of its columns, or skip the file."""
     job = uploads.get_import(user_of(request), import_id)
     if not isinstance(request.data, dict):
         raise Refused("Send a JSON object.")
@@ -87,15 +121,10 @@ def choices(request: Request, import_id: int) -> Response:
     return _reply(job)
 
 
-@api_view(["GET"])
-def problems(request: Request, import_id: int) -> Response:
+@call(reply=ImportProblem, paged=True)
+def problems(request: Request, import_id: int) -> Any:
     """Each row or file that was left out, or taken with a remark."""
-    job = uploads.get_import(user_of(request), import_id)
-    return paginated(request, job.problems.order_by("pk"), Problems().to_representation)
-
-
-def is_multipart(request: Request) -> bool:
-    return request.content_type.lower().startswith("multipart/")
+    return uploads.get_import(user_of(request), import_id).problems.order_by("pk")
 
 
 def import_files(request: Request, project: Project, kind: str) -> Response:
@@ -137,4 +166,4 @@ def _start(request: Request, project: Project | None, kind: str, *, send: bool =
 
 def _reply(job: Import) -> Response:
     code = status.HTTP_201_CREATED if job.state == Import.Status.DONE else status.HTTP_202_ACCEPTED
-    return Response(Imports(job).data, code, headers={"Location": f"/api/v1/imports/{job.pk}/"})
+    return Response(ImportShown(job).data, code, headers={"Location": f"/api/v1/imports/{job.pk}/"})

@@ -3,48 +3,67 @@
 from typing import Any
 
 from django.shortcuts import get_object_or_404
-from rest_framework import status
-from rest_framework.decorators import api_view
+from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
 
 from crowdsite.api.authentication import user_of
-from crowdsite.api.views.data_common import managed, paginated
+from crowdsite.api.calls import call
+from crowdsite.api.paging import Loaded
+from crowdsite.api.shapes import Shape
+from crowdsite.projects.models import MemberRole, Project
 from crowdsite.transfer import payouts
 
+MANAGER = MemberRole.MANAGER
 
-@api_view(["GET", "POST"])
-def project_payouts(request: Request, project_id: int) -> Response:
-    """Lists payouts, or records all that is due as paid. 409 if nothing is due. No money moves."""
-    project = managed(request, project_id)
-    if request.method != "POST":
-        return paginated(request, payouts.with_totals(project), _described)
+
+class Payout(Shape):
+    id = serializers.IntegerField()
+    created_at = serializers.DateTimeField()
+    workers = serializers.IntegerField()
+    answers = serializers.IntegerField()
+    total = serializers.SerializerMethodField()
+    currency = serializers.CharField()
+
+    def get_total(self, payout: Any) -> str:
+        return str(payouts.amount(payout.cents))
+
+
+class Due(Shape):
+    worker = serializers.CharField()
+    prolific_id = serializers.CharField(allow_blank=True)
+    answers = serializers.IntegerField()
+    pay = serializers.CharField()
+    bonus_answers = serializers.IntegerField()
+    bonus = serializers.CharField()
+    total = serializers.CharField()
+
+
+@call(MANAGER, reply=Payout, paged=True)
+def list_payouts(request: Request, project: Project) -> Any:
+    """What has been recorded as paid."""
+    return payouts.with_totals(project)
+
+
+@call(MANAGER, reply=Payout, status=201)
+def record_payout(request: Request, project: Project) -> Any:
+    """Record all that is due as paid. 409 if nothing is due. No money moves."""
     made = payouts.record_payout(project=project, by=user_of(request))
-    return Response(_described(payouts.with_totals(project).get(pk=made.pk)), status.HTTP_201_CREATED)
+    return payouts.with_totals(project).get(pk=made.pk)
 
 
-@api_view(["GET"])
-def due(request: Request, project_id: int) -> Response:
+@call(MANAGER, reply=Due, paged=True)
+def due(request: Request, project: Project) -> Loaded:
     """What the next payout would hold."""
-    return paginated(request, payouts.due(managed(request, project_id)), payouts.described)
+    return Loaded(payouts.due(project), lambda lines: list(map(payouts.described, lines)))
 
 
-@api_view(["GET", "DELETE"])
-def payout(request: Request, project_id: int, payout_id: int) -> Response:
-    """DELETE undoes the latest payout, so that its answers are due again."""
-    found = get_object_or_404(payouts.with_totals(managed(request, project_id)), pk=payout_id)
-    if request.method != "DELETE":
-        return Response(_described(found))
-    payouts.undo_payout(payout=found, by=user_of(request))
-    return Response(status=status.HTTP_204_NO_CONTENT)
+@call(MANAGER, reply=Payout)
+def read_payout(request: Request, project: Project, payout_id: int) -> Any:
+    """One payout's totals."""
+    return get_object_or_404(payouts.with_totals(project), pk=payout_id)
 
 
-def _described(payout: Any) -> dict[str, Any]:
-    return {
-        "id": payout.pk,
-        "created_at": payout.created_at,
-        "workers": payout.workers,
-        "answers": payout.answers,
-        "total": str(payouts.amount(payout.cents)),
-        "currency": payout.currency,
-    }
+@call(MANAGER)
+def undo_payout(request: Request, project: Project, payout_id: int) -> None:
+    """Undo the latest payout, so that its answers are due again."""
+    payouts.undo_payout(payout=get_object_or_404(project.payouts, pk=payout_id), by=user_of(request))
