@@ -107,7 +107,7 @@ def _spammers_and_streams(sets: Sets) -> None:
         ]
         rows.append([name, *row])
     header = ["Set", "auto", "40% simulated spammers", "--online", "partial_fit", "partial_fit, batch=1"]
-    title = "Accuracy. `partial_fit` gets the answers in ten random parts; with `batch=1` it forgets each at once."
+    title = "Accuracy. `partial_fit` gets ten random parts; with `batch=1` it forgets each at once."
     print_table(title, header, rows, True)
 
 

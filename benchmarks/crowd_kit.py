@@ -50,7 +50,7 @@ def _comparisons() -> Iterator[list[Any]]:
         return _frame(simulate.categories(items, 1000, 5, 5, features=(), mix=simulate.CPA_MIX).answers)
 
     yield _compare("dawid-skene", categories(200_000), 20, DawidSkene(n_iter=20, tol=NEVER))
-    yield _compare("glad", categories(4_000), 5, GLAD(n_iter=5, tol=NEVER))
+    yield _compare("glad", categories(2_000), 5, GLAD(n_iter=5, tol=NEVER))
     yield _compare("mace", categories(20_000), 50, MACE(n_restarts=1, n_iter=50))
 
 

@@ -60,12 +60,12 @@ def _peak() -> int:
 
 def _threads_and_warm_starts() -> None:
     rows = []
-    for kind, method, labels in (
-        ("category", "glaf", 5),
-        ("category", "dawid-skene", 5),
-        ("labels", "cpa", 20),
+    for kind, method, labels, size in (
+        ("category", "glaf", 5, 1_000_000),
+        ("category", "dawid-skene", 5, 1_000_000),
+        ("labels", "cpa", 20, 500_000),
     ):
-        answers = _simulation(kind, 1_000_000, 2_000, labels).answers
+        answers = _simulation(kind, size, 2_000, labels).answers
         earlier = fit(
             take(answers, np.flatnonzero(np.random.default_rng(0).random(len(answers)) > 0.01)), method
         )
@@ -73,9 +73,25 @@ def _threads_and_warm_starts() -> None:
             min(_wall_seconds(answers, method, **settings) for _ in range(2))
             for settings in ({"threads": 1}, {"threads": 2}, {"warm": earlier.state})
         )
-        rows.append([method, one[0], two[0], f"{one[0] / two[0]:.2f}x", warm[0], f"{warm[1]} of {one[1]}"])
-    header = ["Method", "One thread, s", "Two, s", "Ratio", "Warm after 1% new answers, s", "Its passes"]
-    print_table("Wall time to convergence on 1,000,000 answers. Threads need an idle machine.", header, rows)
+        rows.append(
+            [
+                f"{method}, {size:,}",
+                one[0],
+                two[0],
+                f"{one[0] / two[0]:.2f}x",
+                warm[0],
+                f"{warm[1]} of {one[1]}",
+            ]
+        )
+    header = [
+        "Method, answers",
+        "One thread, s",
+        "Two, s",
+        "Ratio",
+        "Warm after 1% new answers, s",
+        "Its passes",
+    ]
+    print_table("Wall time to convergence. Threads need an idle machine.", header, rows)
 
 
 def _wall_seconds(*arguments: Any, **settings: Any) -> tuple[float, int]:

@@ -1,4 +1,4 @@
-"""The GLAF paper's experiments on its simulated crowd, with features that follow the category 95% of the time."""
+"""The GLAF paper's simulated experiments, where features follow the category 95% of the time."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -39,6 +39,7 @@ def run(datasets: Path | None, output: Path) -> None:
         (10, 20, 30, 50, 100),
         lambda n, seed: simulate.categories(items=20 * n, per_item=5, seed=seed),
     )
+    redundancy.legend(ncols=2, fontsize="small")
     _ability_recovery(recovery)
     _roc(curves)
     figure.savefig(output / "glaf_paper.png", dpi=110)
@@ -68,7 +69,6 @@ def _sweep(axes: Axes, title: str, values: Sequence[int], make: Callable[[int, i
         axes.plot(values, scores, marker=".", **_style(name))
         rows.append([name, *scores])
     axes.set(xlabel=title, ylabel="Accuracy", xticks=values)
-    axes.legend(ncols=2, fontsize="small")
     print_table(f"{title}: accuracy, the mean of five seeds.", ["Model", *map(str, values)], rows)
 
 
