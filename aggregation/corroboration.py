@@ -111,9 +111,11 @@ class Ticks:
         item, label = self.item[self.on_gold], self.label[self.on_gold]
         sizes = np.maximum(np.diff(truth.indptr), 1)
         # Gold is often balanced where the project is not, so it has base rates of its own.
-        counts = (gold / sizes) @ truth.astype(float)
-        base = (counts[label] + self._base_rates(np.ones(len(self.label)))[self.on_gold]) / (gold.sum() + 1)
-        return 1 - GOLD_TRUST + GOLD_TRUST * truth[item, label] / sizes[item] / base
+        base = self._base_rates(np.ones(len(self.label)))[self.on_gold]
+        on_gold = (((gold / sizes) @ truth.astype(float))[label] + base) / (gold.sum() + 1)
+        # A slip may fall on any label, so a rare label given in error says little.
+        slip = (1 - GOLD_TRUST) * (base + 1 / self.labels) / 2
+        return (slip + GOLD_TRUST * truth[item, label] / sizes[item]) / (slip + GOLD_TRUST * on_gold)
 
 
 def _offers(answers: Answers, labels: int) -> csr_array | None:

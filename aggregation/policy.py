@@ -51,7 +51,8 @@ Integers = NDArray[np.int64]
 
 DEFAULT_MIN_ANSWERS = 1
 DEFAULT_MAX_ANSWERS = 7
-DEFAULT_TARGET = 0.95
+# Most items pass the target with room to spare, so the mean confidence ends well above it.
+DEFAULT_TARGET = 0.85
 SAFE_OVERLAP = 3
 CHECK_OPINIONS = 4
 
@@ -60,10 +61,11 @@ CHECK_LANE = 0  # further opinions on a new worker's first answers
 DISPUTED_LANE = 1
 FRESH_LANE = 2
 FIRST_GRADED_LANE = 3  # from here on, the less an answer would help, the later the lane
-FIRST_EASY_LANE = 7
-TOP_NEED = 0.3
-LANE_RATIO = 1.45
+FIRST_EASY_LANE = 8
+TOP_NEED = 1.0
+LANE_RATIO = 1.4
 DISPUTED_BELOW = 0.6
+PARTIAL_GAIN = 0.5
 # An item keeps its lane until its need is this many lanes beyond the lane's edge.
 LANE_SLACK = 0.35
 
@@ -218,7 +220,22 @@ def _vouched(consensus: Consensus, judged: Sequence[Judgement], guest: Mask) -> 
 
 def _need(consensus: Consensus, answered: Integers) -> Floats:
     """Roughly what one more answer would add to an item's score. Doubt that outlasts answers is stubborn."""
-    return (1 - consensus.certainty) / np.sqrt(np.maximum(answered, 1))
+    count, doubt = np.maximum(answered, 1), 1 - consensus.certainty
+    if consensus.answers.kind == "category":
+        return doubt / np.sqrt(count)
+    # A set that is partly right gains a part of its doubt. An empty one is all right or all wrong,
+    # and ticking nothing is also what a careless worker does.
+    empty = np.diff(consensus.chosen.indptr) == 0
+    doubt_of_empty = np.maximum(doubt, _empty_contradicted(consensus, answered) / count)
+    return np.where(empty, doubt_of_empty, doubt * PARTIAL_GAIN) / np.sqrt(count)
+
+
+def _empty_contradicted(consensus: Consensus, answered: Integers) -> float:
+    """How often another worker ticks something on an item where one ticked nothing."""
+    answers = consensus.answers
+    empty = np.bincount(answers.item[np.diff(answers.ticked.indptr) == 0], minlength=len(answered))
+    others = np.maximum(answered - 1, 1)
+    return float((np.sum(empty * (answered - empty) / others) + 1) / (empty[answered > 1].sum() + 2))
 
 
 def _graded_lanes(need: Floats, present: Integers | None) -> Integers:

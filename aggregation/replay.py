@@ -13,11 +13,13 @@ from aggregation.arrays import Flags
 from aggregation.errors import InputError
 from aggregation.fitting import fit
 from aggregation.policy import Integers, Plan, Rules, places_in_groups
+from aggregation.recoding import take
 from aggregation.result import Consensus
 
 # The site refits every few seconds. A replay has no clock, so it refits this often for each answer
 # per item, and less often after the third.
-FITS_PER_PASS = 10
+FITS_PER_PASS = 6
+SMALLEST_BATCH = 20
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,13 @@ def replay(
     wanted = np.full(len(recorded.items), rules.min_answers)
     lane = np.full(len(recorded.items), policy.FRESH_LANE)
     bought, paused, state, cold_size = np.zeros(0, np.int64), dict[str, str](), None, 0
-    batch = math.ceil(items / FITS_PER_PASS)
+    batch = max(SMALLEST_BATCH, math.ceil(items / FITS_PER_PASS))
     while len(new := market.buy(wanted, lane, min(batch, cap - len(bought)))):
         bought = np.append(bought, new)
         batch = max(batch, len(bought) // (3 * FITS_PER_PASS))
         if len(bought) >= 2 * cold_size:
             state, cold_size = None, len(bought)
-        consensus = fit(select(recorded, bought), method, warm=state, seed=seed)
+        consensus = fit(take(recorded, bought), method, warm=state, seed=seed)
         judgements = policy.judge_workers(consensus)
         paused = {name: one.pause for name, one in judgements.items() if one.pause} | paused
         judgements |= {name: policy.Judgement(pause=reason) for name, reason in paused.items()}
@@ -64,18 +66,6 @@ def replay(
         plan = policy.plan(consensus, rules, judgements, lanes=lane)
         wanted, lane, state = plan.wanted, plan.lane, consensus.state
         yield Round(bought, consensus, plan, paused)
-
-
-def select(answers: Answers, rows: Integers) -> Answers:
-    """The answers at some positions, with every item, worker and label still listed."""
-    return replace(
-        answers,
-        item=answers.item[rows],
-        worker=answers.worker[rows],
-        ticked=answers.ticked[rows],
-        features=tuple(replace(feature, value=feature.value[rows]) for feature in answers.features),
-        offer=None if answers.offer is None else answers.offer[rows],
-    )
 
 
 class _Market:
@@ -90,6 +80,7 @@ class _Market:
         rows = random.permutation(np.lexsort((workers[self.worker], items[self.item])))
         self.unsold = rows[np.argsort(self.turn[self.item[rows]], kind="stable")]
         self.answered = np.zeros(len(items), np.int64)
+        self.joined = np.zeros(len(items), np.int64)
         self.refused: Flags = np.zeros(len(workers), bool)
 
     def buy(self, wanted: Integers, lane: Integers, most: int) -> Integers:
@@ -98,8 +89,11 @@ class _Market:
         offered = np.flatnonzero(welcome | stranded[item])
         item = item[offered]
         asked = places_in_groups(self.turn[item]) < (wanted - self.answered)[item]
-        precedence = np.argsort(policy.lane_order(strong=True))[lane[item[asked]]]
-        taken = offered[asked][np.argsort(precedence, kind="stable")[:most]]
+        item = item[asked]
+        precedence = np.argsort(policy.lane_order(strong=True))[lane[item]]
+        taken = offered[asked][np.lexsort((self.joined[item], precedence))[:most]]
         sold, self.unsold = self.unsold[taken], np.delete(self.unsold, taken)
         self.answered += np.bincount(self.item[sold], minlength=len(wanted))
+        # An item that has what it wanted leaves its lane, and joins at the back if it wants more.
+        self.joined[self.answered >= wanted] = self.answered.sum()
         return sold

@@ -6,7 +6,7 @@ import pytest
 from aggregation import fit, simulate
 from aggregation.policy import NEW_WORKER_GOLD_SHARE, Judgement, judge_workers, score_answer
 from aggregation.reading import load_answers
-from aggregation.replay import select
+from aggregation.recoding import take
 
 
 def noisy(truth, accuracy, seed, labels=4):
@@ -97,7 +97,7 @@ def test_the_cpa_crowd_loses_its_spammers_and_no_reliable_worker_over_many_looks
     made = simulate.label_sets(600, 100, per_item=5, **options)
     ever = np.zeros(100, bool)
     for seen in range(200, 3001, 200):
-        found = judge_workers(fit(select(made.answers, np.arange(seen)), "vote"))
+        found = judge_workers(fit(take(made.answers, np.arange(seen)), "vote"))
         ever |= [bool(one.pause) for one in found.values()]
     assert ever[made.crowd.spammer].mean() >= 0.9
     assert not ever[made.crowd.types == "reliable"].any()
@@ -107,10 +107,10 @@ def test_the_cpa_crowd_loses_its_spammers_and_no_reliable_worker_over_many_looks
 @pytest.mark.parametrize("blank", [False, True])
 @pytest.mark.parametrize("count", [0, 1, 6])
 def test_next_to_no_answers_accuse_nobody(make, count, blank):
-    answers = select(make(3, 2, per_item=2).answers, np.arange(count))
+    answers = take(make(3, 2, per_item=2).answers, np.arange(count))
     if blank:
         answers = replace(answers, ticked=type(answers.ticked)(answers.ticked.shape, dtype=bool))
-    assert set(judge_workers(fit(answers, "vote")).values()) == {Judgement()}
+    assert {one._replace(checks=0) for one in judge_workers(fit(answers, "vote")).values()} == {Judgement()}
 
 
 def test_an_answer_scores_one_or_zero_and_a_set_its_f1():

@@ -9,7 +9,8 @@ from scipy.stats import binomtest
 from aggregation import InputError, fit, policy, simulate
 from aggregation.policy import FRESH_LANE, Judgement, Outcome, Rules, plan
 from aggregation.reading import load_answers
-from aggregation.replay import replay, select
+from aggregation.recoding import take
+from aggregation.replay import replay
 
 PROVEN = Judgement(proven=True)
 
@@ -63,7 +64,7 @@ def test_fixed_overlap_asks_for_exactly_that_many():
 
 def test_doubtful_items_go_first_and_to_the_strong():
     found = consensus_of(["a:x b:y", "a:x", "a:x", "a:x"], [0.5, 0.6, 0.8, 0.94])
-    lanes = plan(found, Rules()).lane.tolist()
+    lanes = plan(found, Rules(target=0.95), {}).lane.tolist()
     assert sorted([FRESH_LANE, *lanes], key=policy.lane_order(True).index) == [
         lanes[0],
         FRESH_LANE,
@@ -71,6 +72,13 @@ def test_doubtful_items_go_first_and_to_the_strong():
     ]
     assert policy.lane_order(False).index(lanes[0]) > policy.lane_order(False).index(lanes[3])
     assert sorted(policy.lane_order(False)) == sorted(policy.lane_order(True)) == list(range(policy.LANES))
+
+
+def test_a_doubtful_empty_set_goes_before_one_that_is_partly_right():
+    rows = [{"item": item, "worker": "a", "labels": labels} for item, labels in (("i0", "sky"), ("i1", ""))]
+    found = replace(fit(load_answers(rows), "vote"), certainty=np.array([0.7, 0.7]))
+    partly, empty = plan(found, Rules(), {}).lane
+    assert empty < partly
 
 
 def test_a_budget_keeps_fresh_items_ahead():
@@ -81,10 +89,10 @@ def test_a_budget_keeps_fresh_items_ahead():
 
 def test_lanes_hold_still_under_small_changes():
     certainty = np.linspace(0.61, 0.94, 200)
-    lanes = plan(consensus_of(["a:x"] * 200, certainty), Rules()).lane
+    lanes = plan(consensus_of(["a:x"] * 200, certainty), Rules(), {}).lane
     nudged = consensus_of(["a:x"] * 200, certainty + 0.003)
-    assert (plan(nudged, Rules()).lane != lanes).any()
-    assert (plan(nudged, Rules(), lanes=lanes).lane == lanes).all()
+    assert (plan(nudged, Rules(), {}).lane != lanes).any()
+    assert (plan(nudged, Rules(), {}, lanes=lanes).lane == lanes).all()
 
 
 @given(
@@ -95,7 +103,7 @@ def test_lanes_hold_still_under_small_changes():
     st.floats(0.01, 1),
 )
 def test_a_plan_keeps_to_the_rules(make, rows, least, more, target):
-    answers = select(make(10, 8, per_item=6).answers, np.array(rows, int))
+    answers = take(make(10, 8, per_item=6).answers, np.array(rows, int))
     made = plan(fit(answers, "vote"), Rules(least, least + more, target))
     is_open = made.outcome == Outcome.OPEN
     assert ((made.wanted > made.answered) == is_open).all()

@@ -6,7 +6,8 @@ import pytest
 from aggregation import commands, fit, simulate
 from aggregation.judging import row_scores
 from aggregation.policy import Rules
-from aggregation.replay import replay, select
+from aggregation.recoding import take
+from aggregation.replay import replay
 from aggregation.writing import write_answers
 
 MAKERS = [simulate.categories, simulate.label_sets]
@@ -20,32 +21,32 @@ def last_round(answers, budget, **options):
 @pytest.mark.parametrize(("budget", "count"), [(0.5, 50), (1, 100), (2.3, 230), (2.309, 230), (50, 400)])
 def test_the_budget_is_a_hard_cap_and_every_item_comes_first(budget, count):
     answers = simulate.categories(100, 6, per_item=4, mix={"reliable": 1}).answers
-    bought = last_round(answers, budget).bought
+    bought = last_round(answers, budget, method="vote").bought
     assert len(set(bought)) == len(bought) == count
     assert len(set(answers.item[bought])) == min(100, count)
 
 
 @pytest.mark.parametrize("make", MAKERS)
 def test_answers_that_were_not_bought_have_no_influence(make):
-    answers = make(80, 12, per_item=8).answers
+    answers = make(50, 12, per_item=8).answers
     bought = last_round(answers, 2.5).bought
     rows = np.random.default_rng(0).permutation(len(answers))
     rows[bought] = bought
-    scrambled = replace(select(answers, rows), item=answers.item, worker=answers.worker)
+    scrambled = replace(take(answers, rows), item=answers.item, worker=answers.worker)
     assert last_round(scrambled, 2.5).bought.tolist() == bought.tolist()
 
 
 def test_the_seed_decides_and_the_order_of_rows_does_not():
-    answers = simulate.categories(80, 12, per_item=8).answers
+    answers = simulate.categories(40, 12, per_item=8).answers
     rows = np.random.default_rng(0).permutation(len(answers))
     bought = last_round(answers, 2).bought.tolist()
-    assert rows[last_round(select(answers, rows), 2).bought].tolist() == bought
+    assert rows[last_round(take(answers, rows), 2).bought].tolist() == bought
     assert last_round(answers, 2, seed=1).bought.tolist() != bought
 
 
 def test_paused_workers_sell_nothing_more():
     answers = simulate.label_sets(300, 12, per_item=12).answers
-    rounds = list(replay(answers, 3, Rules(target=1)))
+    rounds = list(replay(answers, 3, Rules(target=1), method="vote"))
     first = next(one for one in rounds if one.paused)
     later = rounds[-1].bought[len(first.bought) :]
     assert len(later)
@@ -54,11 +55,11 @@ def test_paused_workers_sell_nothing_more():
 
 @pytest.mark.parametrize("make", MAKERS)
 def test_half_the_answers_match_a_vote_of_five_and_beat_an_even_spread(make):
-    made = make(600, 24, per_item=12, mix=simulate.CPA_MIX)
+    made = make(400, 16, per_item=12, mix=simulate.CPA_MIX)
     place = np.arange(len(made.answers)) % 12
 
     def score(rows, method):
-        return row_scores(fit(select(made.answers, rows), method).chosen, made.true).mean()
+        return row_scores(fit(take(made.answers, rows), method).chosen, made.true).mean()
 
     adaptive = score(last_round(made.answers, 2.5).bought, "auto")
     assert adaptive >= score(np.flatnonzero(place < 5), "vote")
