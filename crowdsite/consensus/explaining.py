@@ -1,6 +1,8 @@
 """How much each of an item's answers counted."""
 
-from aggregation import evidence
+from functools import lru_cache
+
+from aggregation import State, evidence
 from crowdsite.consensus import coding, saved, snapshot
 from crowdsite.consensus.models import Run
 from crowdsite.projects.models import Item
@@ -9,7 +11,7 @@ from crowdsite.projects.schema import schema_of
 
 def weights_of_answers(item: Item, run: Run | None) -> dict[int, dict[int, float]]:
     """Member id → option id → the log-odds that their answer adds. Empty when no fit can say."""
-    state = saved.state_of(run) if run else None
+    state = _state(run, run.key) if run else None
     if state is None:
         return {}
     data = snapshot.read_item(item.project_id, item.pk)
@@ -20,3 +22,9 @@ def weights_of_answers(item: Item, run: Run | None) -> dict[int, dict[int, float
         member_id: dict(zip(option_ids, row, strict=True))
         for member_id, row in zip(data.answers["member"].tolist(), rows, strict=True)
     }
+
+
+@lru_cache(maxsize=1)
+def _state(run: Run, key: str) -> State | None:
+    """A reviewer opens item after item, and a large project's state takes longer to read than the page."""
+    return saved.state_of(run)

@@ -38,6 +38,6 @@ def _load(run: Run, name: str, parse: Callable[[bytes], T]) -> T | None:
     try:
         with default_storage.open(run.file(name)) as file:
             return parse(file.read())
-    except (OSError, ValueError, EOFError, BadZipFile) as error:
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
         logger.info("%s has no usable %s, which is then worked out again: %s", run, name, error)
         return None

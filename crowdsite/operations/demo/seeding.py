@@ -1,8 +1,11 @@
 """Two live projects, part answered by a simulated crowd through the same services as real workers."""
 
 from collections.abc import Callable, Mapping
+from datetime import timedelta
 from random import Random
 from typing import Any
+
+from django.utils import timezone
 
 from aggregation.simulate import CPA_MIX, Crowd
 from crowdsite.accounts.links import new_sign_in_path
@@ -21,6 +24,7 @@ from crowdsite.projects.schema import schema_of
 from crowdsite.transfer.pictures import store_example, store_image
 
 ITEMS, WORKERS, ROUNDS, ANSWERS_PER_ROUND = 100, 12, 5, 4
+ROUND_TIME = timedelta(minutes=4)
 
 Values = Mapping[str, Any]
 
@@ -97,7 +101,7 @@ def _add_items(
 
 def _simulate(project: Project, users: list[User], truths: dict[str, Values]) -> None:
     crowd, random = Crowd.of(len(users), CPA_MIX, seed=1), Random(1)
-    for _ in range(ROUNDS):
+    for rounds_left in reversed(range(ROUNDS)):
         with writing():
             for worker in random.sample(
                 list(range(len(users))) * ANSWERS_PER_ROUND, len(users) * ANSWERS_PER_ROUND
@@ -111,7 +115,9 @@ def _simulate(project: Project, users: list[User], truths: dict[str, Values]) ->
                         seconds=random.uniform(0.6, 1.5) if crowd.spammer[worker] else random.uniform(3, 9),
                     )
             leases.lapse(lock_queue(project.pk), project.leases.all())
-        tasks.refit(Run.objects.create(project=project).pk)
+        # Dated as if people had taken their time, so that the charts over time have a shape.
+        run = Run.objects.create(project=project, created_at=timezone.now() - rounds_left * ROUND_TIME)
+        tasks.refit(run.pk)
 
 
 def _values(project: Project, crowd: Crowd, worker: int, truth: Values) -> Values:
