@@ -21,8 +21,8 @@ BLOCK_CELLS = 200_000
 SHIFTS, SHIFT_SPREAD = np.linspace(-6, 6, 25), 0.4
 # The evidence for a shift that gains one whole item's F1 on gold.
 NATS_PER_F1 = 2.0
-# Gold items' worth of trust in the confidence as it stands.
-CONFIDENCE_PRIOR = 5.0
+# With this many gold items, confidence moves halfway to their F1; with 40, nearly all the way.
+FEW_GOLD = 5
 
 
 def best_sets(probabilities: Floats) -> tuple[Flags, Flags]:
@@ -83,7 +83,7 @@ def gold_shift(probabilities: Floats, truth: Flags) -> tuple[float, Floats]:
 def calibrated(confidence: Floats, on_gold: Floats, measured: Floats) -> Floats:
     """Moves `confidence` so that on the gold items its mean is their measured F1. The order stays."""
     stated = on_gold.mean()
-    wanted = (measured.sum() + CONFIDENCE_PRIOR * stated) / (len(measured) + CONFIDENCE_PRIOR)
+    wanted = stated + (measured.mean() - stated) / (1 + (FEW_GOLD / len(measured)) ** 2)
     low, high = -12.0, 12.0
     for _ in range(40):
         shift = (low + high) / 2

@@ -118,6 +118,7 @@ def _from_evidence(sheet: Sheet, previous: Arrays, parameters: Arrays) -> tuple[
     posteriors = shard.clamp(belief.present) | {"for_clear": for_clear, "for_faint": for_faint}
     posteriors["cluster"] = belief.cluster.argmax(axis=1).astype(np.int32)
     counts = sheet.count(ratios, attention, belief.clear, belief.faint) | belief.counts
+    assert noticed is not None
     return posteriors | {"_noticed": noticed, "_attention": attention}, counts
 
 

@@ -77,7 +77,7 @@ class Sheet:
             silence = np.log(
                 (odds * blank + 1 - there) / (odds + 1 - there) * (1 - rates["alarm_rate"][worker])
             )
-            if self.shard.offers is not None:
+            if self.shard.offers is not None and self.shard.offer is not None:
                 silence *= self.shard.offers[self.shard.offer[rows]].toarray()
             lapse = rates["lapse_rate"][worker]
             honest = (1 - lapse) * np.exp(silence.sum(axis=1))
@@ -98,7 +98,7 @@ class Sheet:
 
         answers = np.bincount(self.shard.worker, minlength=self.all_workers).astype(np.float64)
         lapses = np.bincount(self.shard.worker[self.empty], 1 - attention[self.empty], self.all_workers)
-        counts = {"answers": answers, "lapses": lapses.astype(np.float64)}
+        counts: Arrays = {"answers": answers, "lapses": lapses.astype(np.float64)}
         if self.shard.offers is None:
             by_worker = self._attention_matrix(attention).T
             missed = by_worker @ faint

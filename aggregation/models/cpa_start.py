@@ -56,7 +56,7 @@ def soft_bands(skill: Floats, active: Flags, count: int) -> Floats:
 def _spread_seeds(shares: csr_array, prints: Hashes, count: int) -> Floats:
     """k-means++: each seed is drawn in proportion to its squared distance from the seeds before it."""
     lengths = shares.multiply(shares).sum(axis=1)
-    distance, seeds = np.ones(len(prints)), []
+    distance, seeds = np.ones(len(prints)), list[Floats]()
     while len(seeds) < count and distance.any():
         prints = _mix(prints)
         waits = -np.log(((prints >> np.uint64(12)) + 0.5) / 2**52)

@@ -50,7 +50,8 @@ def verdict(known: Known, posteriors: Arrays, parameters: Arrays, trials: Iterat
         shift, measured = gold_shift(plain, truth)
         stated = expected_f1(shifted(tempered, shift), best_sets(shifted(plain, shift))[0])
 
-    sets, certainty, tied = [], np.zeros(len(answers)), np.zeros(len(answers), bool)
+    certainty: Floats = np.zeros(len(answers))
+    sets, tied = [], np.zeros(len(answers), bool)
     clusters, step = Clusters(parameters), max(1, BLOCK_CELLS // posterior.shape[1])
     for first in range(0, len(answers), step):
         rows = slice(first, first + step)
