@@ -10,3 +10,6 @@ urlpatterns = [
     path("", include("crowdsite.operations.urls")),
     path("", include("crowdsite.web.urls")),
 ]
+
+handler400 = "crowdsite.api.errors.bad_request"
+handler500 = "crowdsite.api.errors.server_error"
