@@ -135,7 +135,10 @@ def one_blas_thread() -> Any:
 
 def shard_count(answers: Answers, at_once: int) -> int:
     cells = len(answers.items) * len(answers.labels)
-    return at_once * max(1, ceil(max(len(answers) / SHARD_ANSWERS, cells / SHARD_CELLS) / at_once))
+    # Each shard returns up to a confusion matrix per worker, so it must be large enough to pay for them.
+    tables = len(answers.workers) * len(answers.labels) ** 2 if answers.kind == "category" else 0
+    size = np.clip(4 * tables, SHARD_ANSWERS, 8 * SHARD_ANSWERS)
+    return at_once * max(1, ceil(max(len(answers) / size, cells / SHARD_CELLS) / at_once))
 
 
 def answered(answers: Answers) -> Flags:
