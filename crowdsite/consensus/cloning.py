@@ -12,8 +12,8 @@ from crowdsite.consensus.models import Cloning
 from crowdsite.labeling import intake, steering
 from crowdsite.labeling.queue import NO_CONTENT
 from crowdsite.labeling.truths import NewTruth, set_truths
-from crowdsite.projects.models import Hint, Item, Option, Project, Truth
-from crowdsite.projects.questions import QuestionSpec, editing
+from crowdsite.projects.models import Hint, Item, Offer, Option, Project, Truth
+from crowdsite.projects.questions import QuestionSpec, editing, offer_for
 from crowdsite.projects.schema import schema_of
 
 ITEMS_PER_STEP = 500
@@ -88,13 +88,18 @@ def _copy_item(item: Item, clone: Project) -> intake.NewItem:
 
 def _copy_gold(job: Cloning, items: list[Item]) -> None:
     gold = Truth.objects.filter(item__in=items).exclude(use=Truth.Use.DECISION)
-    rows = list(gold.values_list("item__ref", "options", "explanation", "use", "reviewed"))
+    rows = list(gold.values_list("item__ref", "options", "explanation", "use", "reviewed", "offer"))
     ids = dict(job.project.items.filter(ref__in=[row[0] for row in rows]).values_list("ref", "pk"))
     groups: dict[tuple[str, bool], list[NewTruth]] = {}
-    for ref, options, explanation, use, reviewed in rows:
+    offers = {
+        offer.pk: offer_for(job.project, filter(None, map(job.options.get, map(str, offer.options)))).pk
+        for offer in Offer.objects.filter(pk__in={row[-1] for row in rows})
+    }
+    for ref, options, explanation, use, reviewed, offer_id in rows:
         twins = [job.options.get(str(pk)) for pk in options]
         if all(twins):  # else it names an option that was added after the cloning
-            groups.setdefault((use, reviewed), []).append(NewTruth(ids[ref], twins, explanation))
+            truth = NewTruth(ids[ref], twins, explanation, offers.get(offer_id))
+            groups.setdefault((use, reviewed), []).append(truth)
     for (use, reviewed), truths in groups.items():
         set_truths(project=job.project, truths=truths, use=use, reviewed=reviewed, by=job.project.owner)
 

@@ -1,15 +1,18 @@
 """From database ids to the library's codes. Items and workers are named by id, and labels by name."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from django.db.models import Count, F
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from aggregation.answers import Answers, Feature
 from crowdsite.consensus.snapshot import Snapshot
+from crowdsite.labeling.models import Answer
 from crowdsite.projects.models import Hint, Offer, Project, Truth
 from crowdsite.projects.schema import Schema
 
@@ -73,11 +76,14 @@ def knowledge(project: Project, schema: Schema, items: Sequence[str]) -> Knowled
     found = Knowledge({}, {}, set(), {})
     truths = project.truths.values_list("item", "options", "use", "reviewed")
     listed = set(items) if truths else set()
+    voted_in = _later_labels(project, schema) if truths else {}
     for item_id, options, use, reviewed in truths:
         if (item := str(item_id)) in listed:
-            calibrates = use == Truth.Use.GOLD and not reviewed
-            (found.gold if calibrates else found.decisions)[item] = _truth(schema, options)
-            if use == Truth.Use.GOLD:
+            # Gold that rests in part on the workers' own word can test neither them nor the model.
+            tests = use == Truth.Use.GOLD and item_id not in voted_in
+            truth = _truth(schema, sorted({*options, *voted_in.get(item_id, ())}))
+            (found.gold if tests and not reviewed else found.decisions)[item] = truth
+            if tests:
                 found.tests.add(item)
     hints = Hint.objects.filter(category__question__project=project)
     for feature, category, value in hints.values_list(
@@ -85,6 +91,27 @@ def knowledge(project: Project, schema: Schema, items: Sequence[str]) -> Knowled
     ):
         found.hints.setdefault(feature, {})[category] = value
     return found
+
+
+def _later_labels(project: Project, schema: Schema) -> dict[int, list[int]]:
+    """By item: the labels that came after its truth, and that most of those who saw them have ticked."""
+    used = Offer.objects.filter(pk__in=project.truths.values("offer")).values_list("pk", "options")
+    later = {pk: missing for pk, options in used if (missing := schema.options.keys() - options)}
+    if not later:
+        return {}
+    shown = {pk: set(options) for pk, options in project.offers.values_list("pk", "options")}
+    answers = Answer.objects.counted().filter(item__truth__offer__in=later)
+    groups = answers.exclude(offer=F("item__truth__offer")).values_list(
+        "item", "item__truth__offer", "offer", "options"
+    )
+    lead = Counter[tuple[int, int]]()
+    for item_id, covered, offer_id, options, count in groups.annotate(count=Count("*")):
+        for label in later[covered] & shown.get(offer_id, later[covered]):
+            lead[item_id, label] += count if label in options else -count
+    voted_in = defaultdict(list)
+    for item_id, label in +lead:
+        voted_in[item_id].append(label)
+    return voted_in
 
 
 def _truth(schema: Schema, options: list[int]) -> Any:

@@ -46,7 +46,7 @@ def feedback(project: Project, item_id: int, given: list[int]) -> dict[str, obje
     if truth is None:
         return None
     return {
-        "correct": score(project, given, truth.options) == 1,
+        "correct": score(project, truth.judged_part(given), truth.options) == 1,
         "values": schema_of(project).values(truth.options),
         "options": truth.options,
         "explanation": truth.explanation,
@@ -55,7 +55,8 @@ def feedback(project: Project, item_id: int, given: list[int]) -> dict[str, obje
 
 def _mark_test(project: Project, member: Member, skipped: int) -> None:
     answers = member.answers.filter(purpose=Purpose.TEST, item__truth__isnull=False)
-    scores = [score(project, *pair) for pair in answers.values_list("options", "item__truth__options")]
+    pairs = [(answer.options, answer.item.truth) for answer in answers.select_related("item__truth__offer")]
+    scores = [score(project, truth.judged_part(given), truth.options) for given, truth in pairs]
     scores += [0.0] * skipped
     _enter(member, Member.Stage.WORKING)
     if project.entry_test_size and scores and round(fmean(scores), 9) < project.pass_mark:

@@ -10,6 +10,7 @@ from crowdsite.common.errors import Refused
 from crowdsite.labeling.models import Queue
 from crowdsite.labeling.queue import lock_queue, reconsider
 from crowdsite.projects.models import Item, Project, Truth
+from crowdsite.projects.questions import offer_for
 from crowdsite.projects.schema import schema_of
 
 MAX_EXPLANATION = 5000
@@ -20,6 +21,15 @@ class NewTruth:
     item_id: int
     options: list[int]
     explanation: str = ""
+    offer_id: int | None = None  # by default, every label that the project has now
+
+
+def offer_of_every_label(project: Project) -> int | None:
+    """What a truth that is set now speaks of. Retired labels count, since a reviewer can strike one out."""
+    if project.kind != Project.Kind.LABELS:
+        return None
+    with writing():
+        return offer_for(project, schema_of(project).options).pk
 
 
 def set_truths(
@@ -28,13 +38,14 @@ def set_truths(
     """Replaces any earlier truth of these items. `reviewed` means chosen for being doubtful."""
     if use not in Truth.Use.values:
         raise Refused(f"The use is one of: {', '.join(Truth.Use.values)}.", field="use")
-    schema = schema_of(project)
+    schema, every_label = schema_of(project), offer_of_every_label(project)
     for chunk in chunks(truths):
         rows = {
             truth.item_id: Truth(
                 project=project,
                 item_id=truth.item_id,
                 options=schema.check(truth.options),
+                offer_id=truth.offer_id or every_label,
                 explanation=_checked(truth.explanation),
                 use=use,
                 reviewed=reviewed,

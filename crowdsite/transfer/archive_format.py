@@ -39,7 +39,12 @@ ANSWERS = Section(
     ("purpose", "extra", "imported", "seconds", "created_at", "revised_at"),
     _ITEM | _WORKER | {"options": "options", "offer": "offer"},
 )
-TRUTHS = Section("truths.jsonl", Truth, ("use", "reviewed", "explanation"), _ITEM | {"options": "options"})
+TRUTHS = Section(
+    "truths.jsonl",
+    Truth,
+    ("use", "reviewed", "explanation"),
+    _ITEM | {"options": "options", "offer": "offer"},
+)
 SKIPS = Section("skips.jsonl", Skip, ("reason", "created_at"), _ITEM | _WORKER)
 AUDITS = Section(
     "audits.jsonl",

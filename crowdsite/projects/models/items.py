@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from crowdsite.accounts.models import User
 from crowdsite.common.codes import new_key
-from crowdsite.projects.models.projects import Project
+from crowdsite.projects.models.projects import Offer, Project
 
 
 class Outcome(models.TextChoices):
@@ -91,6 +91,14 @@ class Truth(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="truths", db_index=False)
     item = models.OneToOneField(Item, models.CASCADE, related_name="truth")
     options = models.JSONField(blank=True)
+    offer = models.ForeignKey(
+        Offer,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="The labels that there were. It says nothing of later ones.",
+    )
     use = models.CharField(max_length=8, choices=Use)
     # Reviewed items are the hardest ones, so they would bias calibration.
     reviewed = models.BooleanField(default=False)
@@ -104,3 +112,7 @@ class Truth(models.Model):
 
     def __str__(self) -> str:
         return f"{self.get_use_display()} on item {self.item_id}"
+
+    def judged_part(self, option_ids: list[int]) -> list[int]:
+        """An answer without the labels that came after this truth."""
+        return [pk for pk in option_ids if self.offer is None or pk in self.offer.options]

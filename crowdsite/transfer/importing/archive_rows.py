@@ -150,7 +150,8 @@ class Restorer:
 
     def _truth(self, row: Row, fields: Row) -> tuple[tuple[str, bool], NewTruth]:
         explanation = fields["explanation"][:MAX_EXPLANATION]
-        truth = NewTruth(fields["item_id"], self._options(row["options"]), explanation)
+        offer = self._offer(row["offer"]) if row.get("offer") else None
+        truth = NewTruth(fields["item_id"], self._options(row["options"]), explanation, offer)
         return (fields["use"], fields["reviewed"]), truth
 
     def _store_truths(self, truths: list[tuple[tuple[str, bool], NewTruth]]) -> None:

@@ -12,7 +12,7 @@ from aggregation.reading import Ambiguous, Choices, TruthFile, TruthRow, open_ta
 from aggregation.text import listed, quoted
 from crowdsite.accounts.models import User
 from crowdsite.common.errors import Refused
-from crowdsite.labeling.truths import MAX_EXPLANATION, NewTruth, set_truths
+from crowdsite.labeling.truths import MAX_EXPLANATION, NewTruth, offer_of_every_label, set_truths
 from crowdsite.projects.models import Project, Truth
 from crowdsite.projects.schema import schema_of
 from crowdsite.transfer.importing.asking import answer_choices, ask, with_features
@@ -80,7 +80,7 @@ def _store(
 ) -> None:
     item_ids, causes = items.find(row.item for row in rows)
     before = {truth.item_id: truth for truth in Truth.objects.filter(item__in=item_ids.values())}
-    new = []
+    new, offer_id = [], offer_of_every_label(project)
     for row in rows:
         try:
             if row.item not in item_ids:
@@ -95,7 +95,12 @@ def _store(
             tally.leave_out(str(error), row.line)
             continue
         explanation = row.explanation or (old.explanation if old and old.options == options else "")
-        if old and (old.options, old.use, old.explanation) == (options, use, explanation):
+        if old and (old.options, old.use, old.explanation, old.offer_id) == (
+            options,
+            use,
+            explanation,
+            offer_id,
+        ):
             tally.counts["already_here"] += 1
             continue
         if old and old.options != options:
