@@ -67,7 +67,7 @@ def call(role: str | None = None, **declared: Any) -> Callable[[Callable[..., An
 
 class Endpoint(APIView):
     calls: ClassVar[dict[str, Call]] = {}
-    content_negotiation_class = AlwaysJson  # type: ignore[assignment]
+    content_negotiation_class = AlwaysJson
     metadata_class = None
 
 

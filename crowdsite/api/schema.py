@@ -4,7 +4,7 @@ import inspect
 import threading
 from functools import cache
 from importlib.metadata import version
-from typing import Any
+from typing import Any, cast
 
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
@@ -13,7 +13,7 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 from rest_framework import serializers
 
-from crowdsite.api.calls import Call
+from crowdsite.api.calls import Call, Endpoint
 from crowdsite.api.paging import Pages
 from crowdsite.api.shapes import Query, Shape
 
@@ -59,7 +59,7 @@ class Error(Shape):
 class CallSchema(AutoSchema):
     @property
     def call(self) -> Call:
-        return self.view.calls[self.method]
+        return cast(Endpoint, self.view).calls[self.method]
 
     def get_operation_id(self) -> str:
         return f"{self.get_tags()[0]}_{self.call.function.__name__}"

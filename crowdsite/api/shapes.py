@@ -13,9 +13,8 @@ Shape = serializers.Serializer[Any]
 LARGEST = 2**31 - 1
 
 
+# A misspelt key is refused, since ignoring it would look like success.
 class Strict(Shape):
-    """A misspelt key is refused, since ignoring it would look like success."""
-
     prefix: ClassVar[str | None] = None  # of further keys that the call reads itself
 
     def to_internal_value(self, data: Any) -> Any:
@@ -49,7 +48,8 @@ class Values(serializers.DictField):
 
     def __init__(self, **options: Any) -> None:
         about = 'By question: {"breed": "Pug"}, or for a label set {"tags": ["sky", "sun"]}.'
-        super().__init__(**{"help_text": about} | options)
+        options.setdefault("help_text", about)
+        super().__init__(**options)
 
     def to_representation(self, value: Any) -> Any:
         schema = schema_of(self.context["project"])

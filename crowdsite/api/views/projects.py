@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from crowdsite.accounts.models import LogEntry
 from crowdsite.api.authentication import user_of
 from crowdsite.api.calls import call
-from crowdsite.api.shapes import Query, Search, Shape, Strict, valid
+from crowdsite.api.shapes import Query, Search, Shape, Strict, valid, whole
 from crowdsite.consensus.cloning import clone_project
 from crowdsite.consensus.deleting import delete_project
 from crowdsite.labeling import lifecycle, steering
@@ -30,6 +30,7 @@ class NewQuestion(Strict):
 class Settings(Strict, serializers.ModelSerializer[Project]):
     owner = serializers.CharField(source="owner.username", read_only=True)
     currency = serializers.RegexField(r"^[A-Z]{3}$", required=False, help_text="Such as USD.")
+    budget = whole(0, required=False, allow_null=True, help_text="The most answers to hand out.")
 
     class Meta:
         model = Project
