@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -17,6 +18,8 @@ T = TypeVar("T")
 
 # Rows per transaction in bulk writes: on SQLite, one long transaction would block every worker.
 CHUNK = 2000
+
+_inserted: Counter[tuple[str, int]] = Counter()  # by this process, per table and project
 
 
 @contextmanager
@@ -58,14 +61,28 @@ def insert_many(
 ) -> None:
     """Several times faster than `bulk_create`. JSON goes in as text, and times through `stamp`."""
     database = connections[using]
-    names = ", ".join(map(database.ops.quote_name, columns))
+    names, rows = ", ".join(map(database.ops.quote_name, columns)), list(rows)
     with database.cursor() as cursor:
         if database.vendor == "sqlite":
-            cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks(columns)})", list(rows))
+            cursor.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks(columns)})", rows)
             return
         with database.wrap_database_errors, cursor.copy(f"COPY {table} ({names}) FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
+    if rows and "project_id" in columns:
+        _tell_the_planner(table, rows[0][columns.index("project_id")], len(rows))
+
+
+def _tell_the_planner(table: str, project_id: int, added: int) -> None:
+    """PostgreSQL takes a project that its statistics have not seen for one row, and plans to scan it all.
+
+    Autovacuum only looks again once a tenth of the table has changed. This looks when the project's rows
+    reach 1,024, and each time that they have grown fourfold.
+    """
+    before = _inserted[table, project_id]
+    _inserted[table, project_id] = after = before + added
+    if after >= 1024 and (after.bit_length() - 1) // 2 > (before.bit_length() - 1) // 2:
+        transaction.on_commit(lambda: query(f"ANALYZE (SKIP_LOCKED) {table} (project_id)"), robust=True)
 
 
 def marks(values: Sequence[Any]) -> str:

@@ -81,8 +81,11 @@ def database(folder: Path) -> dict[str, Any]:
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
         }
         return found | {"CONN_MAX_AGE": None, "OPTIONS": options}
+    # PostgreSQL takes a test such as `version > fitted_version` to hold for a third of all rows, and would
+    # scan the whole table for the few that a partial index lists. Every frequent query here has an index.
+    planner = "-c enable_seqscan=off -c jit=off"
+    options = {"connect_timeout": 5, "options": planner} | found.get("OPTIONS", {})
     # Connections are kept, and tested at each request's first query, since the server may have restarted.
-    options = {"connect_timeout": 5, "application_name": "crowdsite"} | found.get("OPTIONS", {})
     return found | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True, "OPTIONS": options}
 
 

@@ -109,7 +109,8 @@ def skip(*, user: User, project_id: int, key: str, reason: str = "") -> Hand:
 
 
 def _item_id(desk: Desk, key: str) -> int:
-    sql = "SELECT id FROM projects_item WHERE key = %s AND project_id = %s"
+    # The addition keeps the planner on the index of keys.
+    sql = "SELECT id FROM projects_item WHERE key = %s AND project_id + 0 = %s"
     found = query(sql, key, desk.project.pk) if key.isascii() and key.isalnum() else None
     if not found:
         raise Http404

@@ -27,8 +27,11 @@ def find_work(desk: Desk) -> list[int]:
     for lane in policy.lane_order(member.takes_doubtful):
         cursor, tail = member.cursors.get(str(lane), 0), desk.queue.tails.get(str(lane), 0)
         if cursor < tail:
+            # The subqueries hide the values. Seeing a project that is new to its statistics, PostgreSQL would
+            # expect one row, and read and sort the whole project.
             found = query(
-                "SELECT id, ticket FROM projects_item i WHERE project_id = %s AND lane = %s AND ticket > %s"
+                "SELECT id, ticket FROM projects_item i"
+                " WHERE project_id = (SELECT %s) AND lane = (SELECT %s) AND ticket > (SELECT %s)"
                 f" AND wanted > answered + leased AND {UNSEEN} ORDER BY ticket LIMIT %s",
                 desk.project.pk,
                 lane,

@@ -34,9 +34,10 @@ def picture_path(key: str) -> str:
 
 
 def held_by(member: Member) -> list[Card]:
+    # The addition rules out a merge join, which on old statistics can walk through every item.
     rows = query(
         "SELECT i.key, i.text, i.image_url, i.picture, l.purpose"
-        " FROM labeling_lease l JOIN projects_item i ON i.id = l.item_id"
+        " FROM labeling_lease l JOIN projects_item i ON i.id = l.item_id + 0"
         " WHERE l.member_id = %s AND l.held = TRUE ORDER BY l.granted_at, l.id",
         member.pk,
     )

@@ -33,7 +33,7 @@ class _Site(Collector):
         yield _gauge("items", "Stored items.", Queue.objects.aggregate(n=Sum("size", default=0))["n"])
         held = Lease.objects.filter(held=True, expires_at__gt=timezone.now())
         yield _gauge("active_workers", "Workers who hold an item.", held.values("member").distinct().count())
-        projects = dict(Project.objects.values_list("status").annotate(Count("*")).order_by())
+        projects = dict(Project.objects.values_list("status").annotate(n=Count("*")).order_by())
         yield _gauges(
             "projects", "Projects.", "status", {s: projects.get(s, 0) for s in Project.Status.values}
         )
@@ -53,7 +53,7 @@ def _jobs() -> Iterator[Metric]:
     for model in job_models():
         kind = model.__name__.lower()
         jobs = model._default_manager.filter(status__in=shown).values_list("status").order_by()
-        found = {status: rest for status, *rest in jobs.annotate(Count("*"), Min("created_at"))}
+        found = {status: rest for status, *rest in jobs.annotate(n=Count("*"), oldest=Min("created_at"))}
         for status in shown:
             counts.add_metric([kind, status], found[status][0] if status in found else 0)
         waits[kind] = _age(found[Job.Status.QUEUED][1]) if Job.Status.QUEUED in found else 0

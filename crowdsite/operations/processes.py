@@ -1,6 +1,7 @@
 """What each of the processes of `crowdsite up` runs."""
 
 import os
+import signal
 import socket
 import stat
 import warnings
@@ -10,6 +11,7 @@ from typing import Any
 
 from celery import signals
 from celery.exceptions import SecurityWarning
+from celery.worker.state import active_requests
 from django.core.management import CommandError
 from gunicorn.app.base import BaseApplication
 from kombu.exceptions import OperationalError as BrokerError
@@ -81,7 +83,18 @@ def _run_broker(path: Path, ready: Ready) -> None:
 
 def _run_worker(name: str, ready: Ready) -> None:
     warnings.simplefilter("ignore", SecurityWarning)  # about root, which is the operator's choice
-    signals.worker_ready.connect(lambda **_: ready(), weak=False)
+
+    def leave(*_: Any) -> None:
+        """As soon as no job is running. Celery's own shutdown spends seconds on the broker."""
+        if not active_requests:
+            os._exit(0)
+        signals.task_postrun.connect(lambda **_: os._exit(0), weak=False)
+
+    def begin(**_: Any) -> None:
+        signal.signal(signal.SIGTERM, leave)
+        ready()
+
+    signals.worker_ready.connect(begin, weak=False)
     app.Worker(
         hostname=f"{name}-{os.getpid()}@{socket.gethostname()}",
         queues=WORKERS[name],
@@ -97,6 +110,7 @@ def _run_worker(name: str, ready: Ready) -> None:
 def _run_beat(ready: Ready) -> None:
     def begin(**_: Any) -> None:
         setproctitle("crowdsite: celery beat")
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # it has nothing to save
         ready()
 
     signals.beat_init.connect(begin, weak=False)
