@@ -97,7 +97,8 @@ def _copy_gold(job: Cloning, items: list[Item]) -> None:
     }
     for ref, options, explanation, use, reviewed, offer_id in rows:
         twins = [job.options.get(str(pk)) for pk in options]
-        if all(twins):  # else it names an option that was added after the cloning
+        # The source may have added an option since the cloning, or brought one back.
+        if all(twins) and not schema_of(job.project).retired_among(twins):
             truth = NewTruth(ids[ref], twins, explanation, offers.get(offer_id))
             groups.setdefault((use, reviewed), []).append(truth)
     for (use, reviewed), truths in groups.items():

@@ -11,7 +11,7 @@ from crowdsite.labeling.models import Queue
 from crowdsite.labeling.queue import lock_queue, reconsider
 from crowdsite.projects.models import Item, Project, Truth
 from crowdsite.projects.questions import offer_for
-from crowdsite.projects.schema import schema_of
+from crowdsite.projects.schema import Schema, schema_of
 
 MAX_EXPLANATION = 5000
 
@@ -44,7 +44,7 @@ def set_truths(
             truth.item_id: Truth(
                 project=project,
                 item_id=truth.item_id,
-                options=schema.check(truth.options),
+                options=checked_options(schema, truth.options, use),
                 offer_id=truth.offer_id or every_label,
                 explanation=_checked(truth.explanation),
                 use=use,
@@ -75,6 +75,16 @@ def remove_truth(*, item: Item, by: User) -> None:
             _follow(item.project, queue, [item.pk])
             detail = f"{item.ref}: {schema_of(item.project).values(truth.options)}"
             log(by, f"{truth.use} removed", detail, project_id=item.project_id)
+
+
+def checked_options(schema: Schema, options: list[int], use: str) -> list[int]:
+    options = schema.check(options)
+    if use != Truth.Use.DECISION and (retired := schema.retired_among(options)):
+        raise Refused(
+            f"{retired[0]!r} is retired, so workers could only get this gold wrong. Bring it back first.",
+            field="options",
+        )
+    return options
 
 
 def _checked(explanation: str) -> str:

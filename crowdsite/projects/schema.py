@@ -42,6 +42,10 @@ class Schema:
     def names(self, question: Question, option_ids: Iterable[int]) -> list[str]:
         return [self.options[pk].name for pk in self.picked(question, option_ids)]
 
+    def retired_among(self, option_ids: Iterable[int]) -> list[str]:
+        """Of the main question: gold that needs one could only be failed."""
+        return self.names(self.main, [pk for pk in option_ids if self.options[pk].retired])
+
     def in_words(self, option_ids: Iterable[int]) -> str:
         names = [name for question in self.questions for name in self.names(question, option_ids)]
         return ", ".join(names) or "None apply"

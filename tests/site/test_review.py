@@ -1,10 +1,14 @@
 import pytest
 
 from crowdsite.accounts.models import LogEntry
+from crowdsite.common.errors import Refused
 from crowdsite.consensus import audits
+from crowdsite.consensus.reviewing import decide
+from crowdsite.labeling.retiring import retire_option
 from crowdsite.labeling.truths import NewTruth, set_truths
 from crowdsite.projects.schema import schema_of
 from tests.support.making import HUSKY, PUG, import_answers, join, make_project, refit, results
+from tests.support.uploading import causes, counts, run_import
 
 pytestmark = pytest.mark.django_db
 
@@ -73,3 +77,16 @@ def test_an_item_of_another_project_looks_missing(client, project):
     other = make_project().items.first()
     assert client.get(f"/projects/{project.pk}/review/?item={other.pk}").status_code == 404
     assert client.post(f"/projects/{project.pk}/review/{other.pk}/", ticks(project, PUG)).status_code == 404
+
+
+def test_no_gold_asks_for_a_retired_option():
+    project = make_project(items=2)
+    schema, item = schema_of(project), project.items.earliest("pk")
+    retire_option(project=project, option=schema.find_option(schema.main, "Pug"), by=project.owner)
+    verdict = {"item": project.items.get(pk=item.pk), "options": schema.parse(PUG), "by": project.owner}
+    with pytest.raises(Refused, match="'Pug' is retired"):
+        decide(**verdict, use="gold")
+    job = run_import(project, "gold", {"gold.csv": "item,label\nitem-0,Pug\nitem-1,Husky\n"})
+    assert (counts(job), "is retired" in causes(job)[2]) == ((1, 0, 1), True)
+    decide(**verdict)
+    assert item.truth.use == "decision"

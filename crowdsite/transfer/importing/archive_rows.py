@@ -20,7 +20,7 @@ from crowdsite.labeling import intake
 from crowdsite.labeling.models import Skip
 from crowdsite.labeling.queue import reconsider
 from crowdsite.labeling.truths import MAX_EXPLANATION, NewTruth, set_truths
-from crowdsite.projects.models import Member, Project
+from crowdsite.projects.models import Member, Project, Truth
 from crowdsite.projects.questions import offer_for
 from crowdsite.projects.schema import schema_of
 from crowdsite.transfer import archive_format as form
@@ -152,7 +152,8 @@ class Restorer:
         explanation = fields["explanation"][:MAX_EXPLANATION]
         offer = self._offer(row["offer"]) if row.get("offer") else None
         truth = NewTruth(fields["item_id"], self._options(row["options"]), explanation, offer)
-        return (fields["use"], fields["reviewed"]), truth
+        use = Truth.Use.DECISION if self.schema.retired_among(truth.options) else fields["use"]
+        return (use, fields["reviewed"]), truth
 
     def _store_truths(self, truths: list[tuple[tuple[str, bool], NewTruth]]) -> None:
         groups = defaultdict(list)

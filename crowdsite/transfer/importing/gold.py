@@ -12,7 +12,13 @@ from aggregation.reading import Ambiguous, Choices, TruthFile, TruthRow, open_ta
 from aggregation.text import listed, quoted
 from crowdsite.accounts.models import User
 from crowdsite.common.errors import Refused
-from crowdsite.labeling.truths import MAX_EXPLANATION, NewTruth, offer_of_every_label, set_truths
+from crowdsite.labeling.truths import (
+    MAX_EXPLANATION,
+    NewTruth,
+    checked_options,
+    offer_of_every_label,
+    set_truths,
+)
 from crowdsite.projects.models import Project, Truth
 from crowdsite.projects.schema import schema_of
 from crowdsite.transfer.importing.asking import answer_choices, ask, with_features
@@ -87,7 +93,7 @@ def _store(
                 raise Refused(causes.get(row.item) or f"This project has no item {quoted(row.item)}.")
             if len(row.explanation) > MAX_EXPLANATION:
                 raise Refused(f"The explanation is longer than {MAX_EXPLANATION:,} characters.")
-            options = finder.schema.check(finder.options(row.labels, row.features))
+            options = checked_options(finder.schema, finder.options(row.labels, row.features), use)
             old = before.get(item_ids[row.item])
             if old and old.reviewed and old.options != options:
                 raise Refused(f"A reviewer decided otherwise on {quoted(row.item)}. Undo that first.")
