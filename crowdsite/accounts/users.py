@@ -7,10 +7,15 @@ from crowdsite.accounts.audit_log import log
 from crowdsite.accounts.models import ApiToken, Role, User
 from crowdsite.common.checks import save_checked
 from crowdsite.common.codes import digest, new_secret
-from crowdsite.common.db import writing
+from crowdsite.common.db import Fetcher, writing
 from crowdsite.common.errors import Refused
 
 MAX_TOKENS = 100
+
+_TOKEN_HOLDER = Fetcher(
+    {"u": User},
+    "FROM accounts_user u JOIN accounts_apitoken t ON t.user_id = u.id WHERE t.digest = %s AND u.is_active",
+)
 
 
 def create_user(
@@ -107,12 +112,8 @@ def revoke_token(*, token: ApiToken) -> None:
 
 
 def user_for_token(secret: str) -> User | None:
-    found = User.objects.raw(
-        "SELECT u.* FROM accounts_user u JOIN accounts_apitoken t ON t.user_id = u.id"
-        " WHERE t.digest = %s AND u.is_active",
-        [digest(secret)],
-    )
-    return next(iter(found), None)
+    found = _TOKEN_HOLDER.first(digest(secret))
+    return found[0] if found else None
 
 
 def _check_new_password(password: str, user: User) -> None:
