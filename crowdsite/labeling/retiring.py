@@ -66,6 +66,9 @@ def delete_option(*, project: Project, option: Option, by: User) -> None:
         _require_untouched(project, "Retire the option instead.")
         _keep_another(option)
         discard_example(option)
+        # No answer may later claim to have seen it, since exports name the labels that were offered.
+        stale = [pk for pk, shown in project.offers.values_list("pk", "options") if option.pk in shown]
+        project.offers.filter(pk__in=stale).delete()
         option.delete()
         log(by, "option deleted", option.name, project_id=project.pk)
 

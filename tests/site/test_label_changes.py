@@ -2,8 +2,11 @@
 
 import pytest
 
+from crowdsite.common.errors import Refused
 from crowdsite.consensus import tasks
 from crowdsite.consensus.cloning import clone_project
+from crowdsite.labeling import answers
+from crowdsite.labeling.retiring import delete_option
 from crowdsite.labeling.truths import NewTruth, set_truths
 from crowdsite.projects.questions import add_options
 from crowdsite.projects.schema import schema_of
@@ -55,3 +58,14 @@ def test_a_clone_and_an_archive_remember_which_labels_their_gold_covers():
     for copy in (clone, moved):
         copy.refresh_from_db()
         assert schema_of(copy).values(copy.truths.get().offer.options) == {"tags": list(SCENES[0].options)}
+
+
+def test_no_answer_can_point_to_a_list_that_held_a_deleted_label():
+    project = make_project(SCENES, items=1)
+    before = schema_of(project)
+    delete_option(project=project, option=before.find_option(before.main, "water"), by=project.owner)
+    add_options(project=project, question=before.main, names=BIRDS["tags"])
+    key = hand(worker := join(project), project).cards[0].key
+    stale = answers.Choice(options=[], offer=before.offer_id)
+    with pytest.raises(Refused, match="list of labels"):
+        answers.submit(user=worker, project_id=project.pk, key=key, choice=stale)
