@@ -27,7 +27,7 @@ def next_exercise(desk: Desk, hand: list[Card]) -> tuple[int, str] | None:
     reasons = list(member.skips.filter(item__truth__use=Truth.Use.GOLD).values_list("reason", flat=True))
     skipped = len(reasons) - min(reasons.count(Skip.Reason.BROKEN), FORGIVEN_AS_BROKEN)
     taken = member.answers.filter(purpose=Purpose.TEST).count() + skipped + len(hand)
-    if taken < desk.project.entry_test_size and (item_id := find_gold(member, Truth.Use.GOLD)):
+    if taken < desk.project.entry_test_size and (item_id := _next_test_item(member)):
         return item_id, Purpose.TEST
     if not hand:
         _mark_test(desk.project, member, skipped)
@@ -51,6 +51,15 @@ def feedback(project: Project, item_id: int, given: list[int]) -> dict[str, obje
         "options": truth.options,
         "explanation": truth.explanation,
     }
+
+
+def _next_test_item(member: Member) -> int | None:
+    """One that has lapsed comes back, or waiting would be a free skip."""
+    lapsed = member.leases.filter(
+        held=False, purpose=Purpose.TEST, item__truth__use=Truth.Use.GOLD, item__withdrawn=False
+    )
+    unanswered = lapsed.exclude(item__answers__member=member).values_list("item", flat=True)
+    return unanswered.first() or find_gold(member, Truth.Use.GOLD)
 
 
 def _mark_test(project: Project, member: Member, skipped: int) -> None:

@@ -151,3 +151,13 @@ def test_a_broken_test_item_is_replaced_and_costs_nothing():
     worker = join(project)
     answers.skip(user=worker, project_id=project.pk, key=hand(worker, project).cards[0].key, reason="broken")
     assert len(work(worker, project, truth)) == 5
+
+
+def test_waiting_out_a_lease_brings_no_other_test_item():
+    project = make_project(items=40, entry_test_size=2)
+    make_gold(project, range(40))
+    worker, seen = join(project), set()
+    for _ in range(4):
+        seen |= {card.key for card in hand(worker, project).cards}
+        project.leases.update(expires_at=timezone.now() - timedelta(seconds=1))
+    assert len(seen) == 2
