@@ -19,6 +19,8 @@ T = TypeVar("T")
 
 def save(run: Run, name: str, data: bytes) -> None:
     default_storage.save(run.file(name), ContentFile(data))
+    if name == "state":  # the first file of every run
+        _discard_leftovers(run)
 
 
 def state_of(run: Run) -> State | None:
@@ -32,6 +34,19 @@ def snapshot_of(run: Run) -> Snapshot | None:
 def discard(run: Run) -> None:
     for name in ("state", "snapshot"):
         default_storage.delete(run.file(name))
+
+
+def _discard_leftovers(run: Run) -> None:
+    """A run that fails discards neither its own files nor those of the run that it replaced."""
+    folder = run.file("state").rpartition("/")[0]
+    files = default_storage.listdir(folder)[1]
+    # Read after the files are listed, so that a run which has overtaken this one keeps its own.
+    wanted = set(Run.objects.filter(project=run.project_id, pk__gte=run.pk).values_list("key", flat=True))
+    if current := Run.current(run.project):
+        wanted.add(current.key)
+    for name in files:
+        if name.partition("-")[0] not in wanted:
+            default_storage.delete(f"{folder}/{name}")
 
 
 def _load(run: Run, name: str, parse: Callable[[bytes], T]) -> T | None:

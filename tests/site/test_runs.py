@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from aggregation import aggregate, simulate
@@ -157,3 +158,16 @@ def test_a_project_without_answers_runs_to_an_empty_result():
     run = refit(make_project())
     assert (run.published, run.answers, run.summary["mean_confidence"]) == (True, 0, None)
     assert run.summary["answers_needed"] >= 3
+
+
+def test_failed_runs_leave_no_files_behind(monkeypatch):
+    project = make_project()
+    work(join(project), project)
+    refit(project)
+    for step in ("_publish", "workers.act_on"):
+        with monkeypatch.context() as patch:
+            patch.setattr(f"crowdsite.consensus.refit.{step}", lambda *_: 1 / 0)
+            refit(project, expect="failed")
+    run = refit(project)
+    files = default_storage.listdir(f"fits/{project.pk}")[1]
+    assert sorted(files) == [f"{run.key}-snapshot.npz", f"{run.key}-state.npz"]
