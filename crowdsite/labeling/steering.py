@@ -1,5 +1,6 @@
 """A project's life: making it, changing its settings, opening and closing it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -103,7 +104,15 @@ def _assign(project: Project, settings: Mapping[str, Any]) -> set[str]:
     if settings.get("method", project.method) not in methods:
         raise Refused(f"The method is one of: {', '.join(methods)}.", field="method")
     settings = {**settings, "min_answers": fewest, "max_answers": most}
+    if "currency" in settings:
+        settings["currency"] = _currency(settings["currency"])
     changed = {name for name, value in settings.items() if getattr(project, name) != value}
     for name in changed:
         setattr(project, name, settings[name])
     return changed
+
+
+def _currency(text: str) -> str:
+    if not re.fullmatch("[A-Za-z]{3}", code := text.strip()):
+        raise Refused("Give a three-letter code, such as USD or EUR.", field="currency")
+    return code.upper()

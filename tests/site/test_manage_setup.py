@@ -11,6 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from PIL import Image
 
 from crowdsite.accounts.models import LogEntry, User
+from crowdsite.common.errors import Refused
 from crowdsite.consensus import coding, tasks
 from crowdsite.consensus.models import Cloning, Deletion
 from crowdsite.labeling import answers, intake
@@ -362,3 +363,9 @@ def test_pages_cost_the_same_with_many_options_and_people():
         return counts
 
     assert measure(2) == measure(1450)
+
+
+def test_a_currency_is_three_capital_letters_however_it_is_set():
+    assert make_project(currency=" eur").currency == "EUR"
+    with pytest.raises(Refused, match="three-letter"):
+        make_project(currency="=1")

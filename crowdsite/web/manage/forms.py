@@ -187,17 +187,13 @@ class CollectionForm(forms.Form):
 
 class PayForm(forms.Form):
     price = Money(label="Price per answer", help_text="Leave it empty if the work is unpaid.")
-    currency = forms.RegexField(
-        r"^[A-Za-z]{3}$",
-        strip=True,
-        error_messages={"invalid": "Give a three-letter code, such as USD or EUR."},
-    )
+    currency = forms.CharField()
     bonus = Money(label="Bonus per answer")
     bonus_quality = Percent(label="Quality that earns the bonus (%)")
 
     def settings(self) -> dict[str, Any]:
         given = self.cleaned_data
-        return given | {"currency": given["currency"].upper(), "bonus": given["bonus"] or Decimal(0)}
+        return given | {"bonus": given["bonus"] or Decimal(0)}
 
 
 class CloneForm(forms.Form):
