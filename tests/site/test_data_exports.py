@@ -13,6 +13,7 @@ from PIL import Image
 
 from aggregation.text import clean, fold
 from crowdsite.accounts.models import User
+from crowdsite.consensus import audits, reviewing
 from crowdsite.labeling import intake, steering, workers
 from crowdsite.labeling.progress import progress_of
 from crowdsite.projects.models import Hint, Option
@@ -261,3 +262,16 @@ def test_a_changed_archive_is_checked_like_any_upload():
     for change, words in [({"version": 99}, "later version"), ({"questions": 3}, "damaged")]:
         job = restore({archive_format.MANIFEST: json.dumps(manifest | change)}, "failed")
         assert (words in job.error, job.project) == (True, None)
+
+
+def test_an_archive_keeps_an_audits_verdict_on_an_item_that_was_decided_meanwhile():
+    project = make_project(items=1)
+    work(join(project), project)
+    refit(project)
+    audits.draw(project=project, by=project.owner)
+    check, options = audits.next_check(project), schema_of(project).parse(HUSKY)
+    reviewing.decide(item=check.item, options=options, by=project.owner)
+    refit(project)
+    audits.judge(check=check, options=options, by=project.owner)
+    job = run_import(None, "answers", {"p.zip": fetch(project, "archive.zip")}, by=project.owner)
+    assert (causes(job), job.project.audit_checks.get().predicted) == ({}, None)

@@ -165,6 +165,7 @@ class Restorer:
     def _audit(self, row: Row, fields: Row) -> AuditCheck:
         if row["options"] is not None:
             fields["options"] = self._options(row["options"])
+        if row["predicted"] is not None:
             fields["predicted"] = [self._option_ids[pk] for pk in row["predicted"]]
         return AuditCheck(project=self.project, **fields)
 
