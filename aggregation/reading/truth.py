@@ -23,6 +23,7 @@ class TruthRow(NamedTuple):
     labels: tuple[str, ...]  # empty is "none apply" in a label set; in a category only features are known
     features: dict[str, str]  # those that are filled in
     explanation: str
+    use: str  # folded; a site's own download says "gold" or "training"
 
 
 class TruthFile(OpenedFile):
@@ -58,8 +59,10 @@ class TruthFile(OpenedFile):
             self._answer, self.kind = other, choices.kind or "category"
         self._features = feature_columns(table, choices.features)
         self.features = list(self._features)
-        self._explanation = table.find("explanation")
+        self._explanation, self._use = table.find("explanation"), table.find("use")
         used = {self._item, self._answer, self._explanation, *self._features.values()}
+        if self._use in used:
+            self._use = None
         self.report.ignored_columns = [name for at, name in enumerate(table.columns) if at not in used]
 
     def rows(self) -> Iterator[TruthRow]:
@@ -82,7 +85,10 @@ class TruthFile(OpenedFile):
             elif item not in seen:
                 seen[item] = answer
                 explanation = "" if self._explanation is None else shown_text_of(row[self._explanation])
-                yield TruthRow(line, item, labels, features, explanation)
+                use = None if self._use is None else row[self._use]
+                yield TruthRow(
+                    line, item, labels, features, explanation, fold(use) if isinstance(use, str) else ""
+                )
             elif seen[item] != answer:
                 self.report.refuse(line, f"the item {quoted(item)} already has another right answer")
 

@@ -13,7 +13,7 @@ from crowdsite.transfer import uploads
 from crowdsite.transfer.importing import item_pictures
 from crowdsite.transfer.models import Import
 from tests.support.making import HUSKY, PUG, SCENES, make_project, make_user, refit, results
-from tests.support.uploading import causes, counts, picture, queue, run_import, work_on
+from tests.support.uploading import causes, counts, fetch, picture, queue, run_import, work_on
 
 pytestmark = pytest.mark.django_db
 
@@ -251,3 +251,13 @@ def test_gold_with_other_column_names_asks():
     uploads.answer_question(job=job, choices={"label": "right"})
     work_on(job)
     assert schema_of(project).values(project.truths.get(use="gold").options) == {"tags": ["sky", "sun"]}
+
+
+@pytest.mark.parametrize(("format", "training"), [("csv", False), ("xlsx", True)])
+def test_downloaded_gold_keeps_its_uses_when_it_is_imported_again(format, training):
+    project, other = make_project(), make_project()
+    run_import(project, "gold", {"g.csv": "item,label\nitem-0,Pug\n"})
+    run_import(project, "gold", {"g.csv": "item,label,explanation\nitem-1,Husky,=Ears\n"}, training=True)
+    job = run_import(other, "gold", {f"g.{format}": fetch(project, f"gold.{format}")}, training=training)
+    assert fetch(other, "gold.csv") == fetch(project, "gold.csv")
+    assert ["use column" in note for note in job.notes] == [True]

@@ -9,7 +9,7 @@ from django.core.files.storage import default_storage
 
 from aggregation.errors import InputError
 from aggregation.reading import Ambiguous, Choices, TruthFile, TruthRow, open_table
-from aggregation.text import listed, quoted
+from aggregation.text import fold, listed, quoted
 from crowdsite.accounts.models import User
 from crowdsite.common.errors import Refused
 from crowdsite.labeling.truths import (
@@ -28,6 +28,8 @@ from crowdsite.transfer.importing.options import OptionFinder
 from crowdsite.transfer.models import Import, Upload
 
 CHUNK = 500
+USES = (Truth.Use.GOLD, Truth.Use.TRAINING)
+OWN_USES = "The file’s use column said which items are hidden gold and which are for training."
 
 
 def import_gold(ledger: Ledger, project: Project, upload: Upload) -> None:
@@ -52,6 +54,8 @@ def import_gold(ledger: Ledger, project: Project, upload: Upload) -> None:
                 _store(project, rows, items, options, use, job.author, ledger)
     if not job.position and not report.refused:
         raise Refused("The file has no right answers in it.")
+    if OWN_USES in ledger.notes:
+        report.ignored_columns = [name for name in report.ignored_columns if fold(name) != "use"]
     ledger.take_report(report)
     report.bad_row_count = 0  # the page counts them with the others
     ledger.note(*report.lines())
@@ -80,14 +84,18 @@ def _store(
     rows: Sequence[TruthRow],
     items: ItemFinder,
     finder: OptionFinder,
-    use: str,
+    usual_use: str,
     by: User | None,
     tally: Tally,
 ) -> None:
     item_ids, causes = items.find(row.item for row in rows)
     before = {truth.item_id: truth for truth in Truth.objects.filter(item__in=item_ids.values())}
-    new, offer_id = [], offer_of_every_label(project)
+    new: dict[str, list[NewTruth]] = {}
+    offer_id = offer_of_every_label(project)
     for row in rows:
+        use = row.use if row.use in USES else usual_use
+        if row.use in USES:
+            tally.note(OWN_USES)
         try:
             if row.item not in item_ids:
                 raise Refused(causes.get(row.item) or f"This project has no item {quoted(row.item)}.")
@@ -111,6 +119,7 @@ def _store(
             continue
         if old and old.options != options:
             tally.remark(f"This replaces the earlier right answer of {quoted(row.item)}.", row.line)
-        new.append(NewTruth(item_ids[row.item], options, explanation))
-    set_truths(project=project, truths=new, use=use, reviewed=False, by=by)
-    tally.counts["added"] += len(new)
+        new.setdefault(use, []).append(NewTruth(item_ids[row.item], options, explanation))
+    for use, truths in new.items():
+        set_truths(project=project, truths=truths, use=use, reviewed=False, by=by)
+        tally.counts["added"] += len(truths)
