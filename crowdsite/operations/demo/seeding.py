@@ -12,8 +12,8 @@ from crowdsite.accounts.links import new_sign_in_path
 from crowdsite.accounts.models import Role, User
 from crowdsite.accounts.users import create_user
 from crowdsite.common.db import writing
-from crowdsite.consensus import tasks
 from crowdsite.consensus.models import Run
+from crowdsite.consensus.refit import refit
 from crowdsite.labeling import answers, handout, intake, leases, steering
 from crowdsite.labeling.queue import lock_queue
 from crowdsite.operations.demo import dogs, scenes
@@ -115,9 +115,16 @@ def _simulate(project: Project, users: list[User], truths: dict[str, Values]) ->
                         seconds=random.uniform(0.6, 1.5) if crowd.spammer[worker] else random.uniform(3, 9),
                     )
             leases.lapse(lock_queue(project.pk), project.leases.all())
-        # Dated as if people had taken their time, so that the charts over time have a shape.
-        run = Run.objects.create(project=project, created_at=timezone.now() - rounds_left * ROUND_TIME)
-        tasks.refit(run.pk)
+        _refit(project, ago=rounds_left * ROUND_TIME)
+
+
+def _refit(project: Project, *, ago: timedelta) -> None:
+    """No task and no heartbeat: inside the demo's one transaction, a heartbeat would wait forever."""
+    now = timezone.now()
+    # Dated as if people had taken their time, so that the charts over time have a shape.
+    run = Run.objects.create(project=project, status=Run.Status.RUNNING, created_at=now - ago, started_at=now)
+    refit(run)
+    run.record(status=Run.Status.DONE, finished_at=timezone.now())
 
 
 def _values(project: Project, crowd: Crowd, worker: int, truth: Values) -> Values:
