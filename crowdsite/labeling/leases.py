@@ -4,7 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import F, QuerySet
+from django.db.models import F, QuerySet, Window
+from django.db.models.functions import RowNumber
 
 from crowdsite.common.db import query, stamp
 from crowdsite.labeling.models import Lease, Purpose, Queue
@@ -13,6 +14,8 @@ from crowdsite.projects.models import Member
 
 LEASE_TIME = timedelta(minutes=5)
 HAND_SIZE = 2
+# An open page needs only its own hand. Late answers can pass a quota or a budget by this many per worker.
+MOST_LAPSED = 10
 
 
 @dataclass(frozen=True)
@@ -80,8 +83,17 @@ def lapse_expired(project_id: int, now: datetime) -> bool:
 def lapse(queue: Queue, leases: QuerySet[Lease]) -> None:
     """Frees the leases' items. A lease that is locked is being answered, and so is passed over."""
     held = leases.filter(held=True).select_for_update(skip_locked=True, of=["self"])
-    rows = list(held.values_list("pk", "item", "purpose")[:1000])
-    Lease.objects.filter(pk__in=[pk for pk, _, _ in rows]).update(held=False)
-    freed = Counter(item_id for _, item_id, purpose in rows if purpose == Purpose.WORK)
+    rows = list(held.values_list("pk", "item", "purpose", "member")[:1000])
+    Lease.objects.filter(pk__in=[pk for pk, *_ in rows]).update(held=False)
+    _forget_oldest({member_id for *_, member_id in rows})
+    freed = Counter(item_id for _, item_id, purpose, _ in rows if purpose == Purpose.WORK)
     for count in set(freed.values()):
         requeue(queue, [pk for pk in freed if freed[pk] == count], leased=F("leased") - count)
+
+
+def _forget_oldest(member_ids: set[int]) -> None:
+    lapsed = Lease.objects.filter(member__in=member_ids, held=False)
+    age = Window(RowNumber(), partition_by="member", order_by=["-granted_at", "-pk"])
+    if oldest := list(lapsed.annotate(age=age).filter(age__gt=MOST_LAPSED).values_list("pk", flat=True)):
+        idle = lapsed.filter(pk__in=oldest).select_for_update(skip_locked=True)
+        Lease.objects.filter(pk__in=list(idle.values_list("pk", flat=True))).delete()

@@ -195,3 +195,17 @@ def test_eight_workers_at_once_fill_every_item_exactly():
     assert all(len(texts) == len(set(texts)) for texts in seen)
     assert set(project.items.values_list("answered", "leased", "outcome")) == {(3, 0, "full")}
     assert Answer.objects.filter(extra=False).count() == Answer.objects.count() == 120
+
+
+def test_lapsed_leases_cannot_be_hoarded_to_pass_a_quota_and_a_budget():
+    project = make_project(items=40, overlap=1, budget=2)
+    worker, keys = join(project), []
+    project.members.filter(user=worker).update(quota=2)
+    for _ in range(15):
+        keys += [card.key for card in hand(worker, project).cards]
+        expire_leases()
+    hand(join(project), project)
+    for key in keys[-10:]:
+        assert submit(worker, project, key).created
+    with pytest.raises(Http404):
+        submit(worker, project, keys[-11])
