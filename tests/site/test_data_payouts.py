@@ -7,7 +7,7 @@ from crowdsite.consensus.models import WorkerQuality
 from crowdsite.labeling import steering, workers
 from crowdsite.transfer import payouts
 from tests.support.making import PUG, import_answers, join, make_project, refit, work
-from tests.support.uploading import client_of, fetch, fetch_rows
+from tests.support.uploading import client_of, fetch, fetch_rows, run_import
 
 pytestmark = pytest.mark.django_db
 
@@ -75,3 +75,17 @@ def test_a_double_click_records_one_payout_and_only_the_latest_can_be_undone():
 def test_without_a_price_there_is_nothing_to_record():
     with pytest.raises(Refused, match="Set a price"):
         pay(make_project())
+
+
+def test_what_is_due_when_a_project_moves_is_not_due_twice():
+    project = make_project(items=4, overlap=2, price=Decimal("0.05"), bonus=Decimal("0.10"), bonus_quality=0)
+    work(ann := join(project, name="ann"), project, limit=1)
+    pay(project)
+    work(ann, project), work(join(project, name="bob"), project)
+    refit(project)
+    owed = list(map(payouts.described, payouts.due(project)))
+    job = run_import(None, "answers", {"p.zip": fetch(project, "archive.zip")}, by=project.owner)
+    refit(copy := job.project)
+    assert (payouts.due(copy), "1.15 USD was still due" in " ".join(job.notes)) == ([], True)
+    payouts.undo_payout(payout=copy.payouts.latest("pk"), by=project.owner)
+    assert list(map(payouts.described, payouts.due(copy))) == owed

@@ -19,7 +19,7 @@ from crowdsite.projects.models import Hint, Option, Project
 from crowdsite.projects.questions import QuestionSpec, editing
 from crowdsite.projects.schema import schema_of
 from crowdsite.transfer import archive_format as form
-from crowdsite.transfer import pictures, zips
+from crowdsite.transfer import payouts, pictures, zips
 from crowdsite.transfer.importing.archive_rows import Restorer, cleaned
 from crowdsite.transfer.importing.ledger import Ledger
 from crowdsite.transfer.models import Import, Upload
@@ -67,6 +67,11 @@ def restore(ledger: Ledger, upload: Upload) -> None:
             for part in chunks(lines, PICTURES_PER_STEP if section is form.ITEMS and has_pictures else CHUNK):
                 restorer.add(section, part, min(1, (job.position + len(part)) / total))
     ledger.note("The project is a draft. Its workers came without accounts: invite people to carry on.")
+    if manifest.get("last_payout_is_due") and (last := payouts.with_totals(project).first()):
+        ledger.note(
+            f"{payouts.amount(last.cents):,} {last.currency} was still due to workers. Here it is recorded as"
+            " the latest payout: pay it from that file or in the original project, but not both."
+        )
 
 
 @contextmanager
