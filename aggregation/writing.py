@@ -10,7 +10,7 @@ import json
 import math
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import date
+from datetime import date, datetime
 from itertools import chain, islice, pairwise
 from os import PathLike
 from pathlib import Path
@@ -200,7 +200,15 @@ def _flat(cell: Any) -> Any:
 
 
 def _csv_column(cells: Sequence[Any]) -> Sequence[Any]:
-    if not set(map(type, cells)) <= {str, tuple, type(None)}:
+    types = set(map(type, cells)) - {type(None)}
+    # No number, boolean or time reads as a formula.
+    if types <= {int, bool}:
+        return cells
+    if types <= {int, bool, float}:
+        return [None if type(cell) is float and not math.isfinite(cell) else cell for cell in cells]
+    if types <= {date, datetime}:
+        return [cell and cell.isoformat() for cell in cells]
+    if not types <= {str, tuple}:
         return [guard_formula(cell) if isinstance(cell, str) else cell for cell in map(_flat, cells)]
     spelled = {cell: guard_formula(cell if type(cell) is str else _flat(cell) or "") for cell in set(cells)}
     return list(map(spelled.__getitem__, cells))

@@ -16,6 +16,7 @@ from aggregation import writing
 from aggregation.errors import InputError
 from aggregation.reading import load_answers
 from aggregation.text import clean, fold, guard_formula, join_labels, split_labels, unguard_formula
+from aggregation.writing import table_chunks
 from tests.reading.helpers import file_of, read, rows_of, table_file
 
 AWKWARD = [
@@ -116,3 +117,10 @@ def test_a_text_too_long_for_a_sheet_is_refused_not_cut():
 def test_text_formats_start_before_the_rows_end(format):
     endless = ([number] for number in count())
     assert all(islice(writing.table_chunks(["n"], endless, format), 3))
+
+
+def test_csv_columns_of_numbers_and_times_are_spelled_as_in_mixed_ones():
+    rows = [(-1, -0.5, datetime(2026, 3, 1, 9, tzinfo=UTC)), (True, float("nan"), None), (None, 2, None)]
+    text = b"".join(table_chunks("abc", rows))
+    assert text == b"a,b,c\n-1,-0.5,2026-03-01T09:00:00+00:00\nTrue,,\n,2,\n"
+    assert b"".join(table_chunks("abc", [*rows, ("=x",) * 3])) == text + b"'=x,'=x,'=x\n"
