@@ -10,8 +10,10 @@ from crowdsite.labeling.models import Answer
 from crowdsite.projects.models import Member, MemberRole, Outcome, Project
 
 # Managers can label too, but count as workers only once they have.
-ABLE = Q(user__isnull=False, removed=False, excluded=False, pause_reason="") & (
-    Q(role=MemberRole.WORKER) | Q(earned__gt=0)
+ABLE = (
+    Q(user__is_active=True, removed=False, excluded=False, pause_reason="")
+    & (Q(role=MemberRole.WORKER) | Q(earned__gt=0))
+    & (Q(quota=None) | Q(quota__gt=F("earned")))
 )
 
 

@@ -7,13 +7,15 @@ from django.test import Client
 from django.utils import timezone
 
 from crowdsite.accounts.models import User
+from crowdsite.accounts.users import set_active
 from crowdsite.common.errors import Refused
 from crowdsite.labeling import answers, steering, workers
+from crowdsite.labeling.progress import lacks_workers, progress_of
 from crowdsite.projects import joining
 from crowdsite.projects.members import remove_member
 from crowdsite.projects.models import JoinLink
 from crowdsite.web.work import join as join_page
-from tests.support.making import hand, make_project, make_user, work
+from tests.support.making import hand, join, make_project, make_user, work
 from tests.support.working import PID, make_link, study_path
 
 pytestmark = pytest.mark.django_db
@@ -274,3 +276,13 @@ def test_nobody_is_kept_waiting_for_long():
     assert completion(client, link.project)["code"] == ""
     link.members.update(answered_at=timezone.now() - timedelta(minutes=3))
     assert completion(client, link.project)["code"] == "FINISHED"
+
+
+def test_those_who_have_met_their_quota_or_lost_their_account_cannot_finish_a_project():
+    project = make_project(items=3, overlap=1)
+    finished, gone = join(project), join(project)
+    project.members.filter(user=finished).update(quota=1)
+    work(finished, project)
+    assert not lacks_workers(project, progress_of(project))
+    set_active(user=gone, active=False, by=None)
+    assert lacks_workers(project, progress_of(project))
