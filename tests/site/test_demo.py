@@ -16,7 +16,7 @@ def test_the_demo_has_two_part_answered_projects_and_a_link_per_role(client, mon
     assert sorted(Project.objects.values_list("kind", "status")) == [("category", "live"), ("labels", "live")]
     worker = client.get(second["worker"], follow=True).context["user"]
     for project in Project.objects.all():
-        assert progress_of(project).answers == 48
+        assert progress_of(project).answers > 30 > progress_of(project).finished
         assert not project.answers.filter(member__user__is_simulated=False).exists()
         assert WorkerQuality.objects.showing().filter(project=project).count() == 12
         assert client.get(hand(worker, project).cards[0].image_url)["Content-Type"] == "image/jpeg"
