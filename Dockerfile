@@ -12,4 +12,4 @@ WORKDIR /home/crowdsite
 VOLUME /data
 EXPOSE 8000
 # Alone, the image is a whole site on SQLite. docker-compose.yml runs each part in a container of its own.
-CMD ["crowdsite", "up", "--share"]
+CMD ["crowdsite", "up", "--share", "localhost"]

@@ -18,9 +18,7 @@ THINKING_SECONDS, LONGEST_SECONDS = 0.5, 600
 
 
 def run(datasets: Path | None, output: Path) -> None:
-    print(
-        "| Kind | Settings | Seed | Answers per item | Score | Vote of 5 | Spammers paused | Others too |"
-    )
+    print("| Kind | Settings | Seed | Answers per item | Score | Vote of 5 | Spammers paused | Others too |")
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder, RunningSite(folder) as site:
         owner = site.api("owner", "requester")

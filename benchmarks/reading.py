@@ -50,9 +50,8 @@ def run(datasets: Path | None, output: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "answers.csv")
         texts.to_csv(path, index=False)
-        print(
-            "| A million answers | `load_answers`, CPU s | pandas reads and factorizes, CPU s |\n|---|---|---|"
-        )
+        print("| A million answers | `load_answers`, CPU s | pandas reads and factorizes, CPU s |")
+        print("|---|---|---|")
         for name, source, peer in [
             ("Frame of numbers", numbers, partial(factorize, numbers)),
             ("Frame of texts", texts, partial(factorize, texts)),

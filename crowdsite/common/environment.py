@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, parse_qs, urlsplit
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
@@ -83,8 +83,9 @@ def database(folder: Path) -> dict[str, Any]:
         return found | {"CONN_MAX_AGE": None, "OPTIONS": options}
     # PostgreSQL takes a test such as `version > fitted_version` to hold for a third of all rows, and would
     # scan the whole table for the few that a partial index lists. Every frequent query here has an index.
-    planner = "-c enable_seqscan=off -c jit=off"
-    options = {"connect_timeout": 5, "options": planner} | found.get("OPTIONS", {})
+    options = {"connect_timeout": 5} | found.get("OPTIONS", {})
+    if parts and "options" not in parse_qs(parts.query, keep_blank_values=True):
+        options["options"] = "-c enable_seqscan=off -c jit=off"
     # Connections are kept, and tested at each request's first query, since the server may have restarted.
     return found | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True, "OPTIONS": options}
 

@@ -65,10 +65,10 @@ def measured(project: Project) -> Measured | None:
     results = Result.objects.showing().filter(item__in=checks.values("item"), known=False)
     now = {row.item_id: (row.options, row.confidence) for row in results.only("item", "chosen", "confidence")}
     scores, confidences = [], []
-    for item_id, right, *then in checks.values_list("item", "options", "predicted", "confidence"):
-        predicted, confidence = now.get(item_id, then)
-        if predicted is not None:
-            scores.append(score(project, predicted, right))
+    for check in checks:
+        predicted, confidence = now.get(check.item_id, (check.predicted, check.confidence))
+        if predicted is not None and confidence is not None:
+            scores.append(score(project, predicted, check.options or []))
             confidences.append(confidence)
     if not scores:
         return None

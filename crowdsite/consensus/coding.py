@@ -50,7 +50,7 @@ def code(project: Project, schema: Schema, snapshot: Snapshot) -> Coded:
     starts = np.concatenate([[0], np.cumsum(np.bincount(given, minlength=len(rows)))]).astype(np.int32)
     offers, offer = _offers(project, rows["offer"], option_ids[0])
     answers = Answers(
-        kind="labels" if project.kind == Project.Kind.LABELS else "category",
+        kind=project.answer_kind,
         items=list(map(str, snapshot.items["id"].tolist())),
         workers=list(map(str, member_ids.tolist())),
         labels=names[0],

@@ -59,5 +59,5 @@ def answers_needed(plan: policy.Plan, changes: Changes, items: NDArray[Any], ope
     is_open = CODES[Outcome.OPEN]
     planned = np.count_nonzero(plan.outcome == Outcome.OPEN.value)
     askable = np.count_nonzero(changes.outcome == is_open) / planned if planned else 0
-    unseen = max(open_items - np.count_nonzero(items["outcome"] == is_open), 0)
+    unseen = max(open_items - int(np.count_nonzero(items["outcome"] == is_open)), 0)
     return round(plan.needed * askable + plan.needed_per_new_item * unseen)

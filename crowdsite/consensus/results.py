@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from aggregation import Consensus, policy
+from aggregation.answers import Answers
 from aggregation.judging import row_scores
 from crowdsite.common.db import CHUNK
 from crowdsite.consensus import versions
@@ -49,8 +50,13 @@ class Outcomes:
         if answers.kind == "category":
             scores, differs = won, won < votes.max(axis=1).toarray().ravel()
         else:
-            scores = np.bincount(answers.item, row_scores(ticks, consensus.chosen[answers.item]), size)
-            votes.data = 2 * votes.data > np.repeat(counts, np.diff(votes.indptr))
+            right, votes = consensus.chosen[answers.item], 2 * votes
+            if answers.offers is not None:
+                right = right > _not_offered(answers, right)
+                rows, labels = _not_offered(answers, votes[answers.item]).nonzero()
+                votes += csr_array((np.ones(len(rows), np.int32), (answers.item[rows], labels)), votes.shape)
+            scores = np.bincount(answers.item, row_scores(ticks, right), size)
+            votes.data = votes.data > np.repeat(counts, np.diff(votes.indptr))
             differs = np.diff(csr_array(votes != consensus.chosen).indptr) > 0
         parts = [consensus.chosen.tocoo().coords]
         parts += [
@@ -88,6 +94,14 @@ class Outcomes:
             "answers_on_finished": int(self.answers[finished].sum()),
             "answers_on_known": int(self.answers[consensus.known].sum()),
         }
+
+
+def _not_offered(answers: Answers, marks: csr_array) -> csr_array:
+    """Of these labels per answer, those that its worker never saw, and so did not vote against."""
+    assert answers.offers is not None and answers.offer is not None  # noqa: PT018
+    rows, labels = marks.nonzero()
+    unseen = ~answers.offers.toarray()[answers.offer[rows], labels]
+    return csr_array((unseen, (rows, labels)), marks.shape) > answers.ticked
 
 
 def write_results(

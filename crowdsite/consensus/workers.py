@@ -34,7 +34,7 @@ def median_seconds(snapshot: Snapshot, coded: Coded) -> dict[str, float]:
     middles = np.cumsum(counts) - counts + counts // 2
     return {
         coded.answers.workers[n]: round(float(ordered[middles[n]] - n * span), 2)
-        for n in np.flatnonzero(counts)
+        for n in np.flatnonzero(counts).tolist()
     }
 
 
@@ -55,7 +55,7 @@ def write_quality(
     run: Run, consensus: Consensus, judgements: Judgements, seconds: Mapping[str, float], *, afresh: bool
 ) -> None:
     showing = WorkerQuality.objects.filter(project=run.project_id, until_run=None)
-    before = {
+    before: dict[int, list[Any]] = {
         pk: rest
         for pk, *rest in showing.values_list("member", "quality", "answers", "type", "community", "flag")
     }

@@ -125,7 +125,7 @@ def add_answers(*, project: Project, answers: Sequence[NewAnswer]) -> list[NewAn
         queue = lock_queue(project.pk)
         sql = f"SELECT item_id, member_id FROM labeling_answer WHERE item_id IN ({marks(item_ids)})"
         taken = set(query(sql, *item_ids))
-        new, repeats = [], []
+        new, repeats = list[NewAnswer](), list[NewAnswer]()
         for answer in answers:
             pair = (answer.item_id, answer.member_id)
             (repeats if pair in taken else new).append(answer)

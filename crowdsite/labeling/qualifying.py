@@ -37,7 +37,7 @@ def next_exercise(desk: Desk, hand: list[Card]) -> tuple[int, str] | None:
 def score(project: Project, given: list[int], right: list[int]) -> float:
     schema = schema_of(project)
     return policy.score_answer(
-        project.kind, schema.names(schema.main, given), schema.names(schema.main, right)
+        project.answer_kind, schema.names(schema.main, given), schema.names(schema.main, right)
     )
 
 

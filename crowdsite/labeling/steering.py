@@ -100,7 +100,7 @@ def _assign(project: Project, settings: Mapping[str, Any]) -> set[str]:
     most = settings.get("max_answers", max(project.max_answers, fewest))
     if fewest > most:
         raise Refused("The fewest answers per item cannot be more than the most.", field="min_answers")
-    methods = methods_for(project.kind)
+    methods = methods_for(project.answer_kind)
     if settings.get("method", project.method) not in methods:
         raise Refused(f"The method is one of: {', '.join(methods)}.", field="method")
     settings = {**settings, "min_answers": fewest, "max_answers": most}

@@ -5,13 +5,14 @@ import pytest
 from crowdsite.common.errors import Refused
 from crowdsite.consensus import tasks
 from crowdsite.consensus.cloning import clone_project
+from crowdsite.consensus.models import Result
 from crowdsite.labeling import answers
 from crowdsite.labeling.retiring import delete_option
 from crowdsite.labeling.truths import NewTruth, set_truths
 from crowdsite.projects.questions import add_options
 from crowdsite.projects.schema import schema_of
 from tests.support.making import SCENES, hand, import_answers, join, make_project, refit, results, work
-from tests.support.uploading import counts, fetch, run_import
+from tests.support.uploading import client_of, counts, fetch, run_import
 
 pytestmark = pytest.mark.django_db
 
@@ -69,3 +70,15 @@ def test_no_answer_can_point_to_a_list_that_held_a_deleted_label():
     stale = answers.Choice(options=[], offer=before.offer_id)
     with pytest.raises(Refused, match="list of labels"):
         answers.submit(user=worker, project_id=project.pk, key=key, choice=stale)
+
+
+def test_earlier_answers_do_not_dispute_a_later_label():
+    project = make_project(SCENES, items=1, overlap=4, method="vote")
+    for name in "abc":
+        work(join(project, name=name), project, {"tags": ["sky"]})
+    add_options(project=project, question=schema_of(project).main, names=BIRDS["tags"])
+    work(join(project), project, BIRDS)
+    result = Result.objects.of_run(refit(project)).get()
+    assert (len(result.options), result.agreement, result.differs_from_vote) == (5, 1, False)
+    page = f"/projects/{project.pk}/workers/{project.members.get(name='a').pk}/"
+    assert client_of(project.owner).get(page).context["disputed"] == []

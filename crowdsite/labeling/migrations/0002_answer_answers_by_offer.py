@@ -4,15 +4,16 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('labeling', '0001_initial'),
-        ('projects', '0001_initial'),
+        ("labeling", "0001_initial"),
+        ("projects", "0001_initial"),
     ]
 
     operations = [
         migrations.AddIndex(
-            model_name='answer',
-            index=models.Index(condition=models.Q(('offer__isnull', False)), fields=['offer'], name='answers_by_offer'),
+            model_name="answer",
+            index=models.Index(
+                condition=models.Q(("offer__isnull", False)), fields=["offer"], name="answers_by_offer"
+            ),
         ),
     ]

@@ -99,7 +99,7 @@ def _copy(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper) -> None:
                 cells = (
                     [f.get_db_prep_save(v, target) for f, v in zip(fields, row, strict=True)] for row in part
                 )
-                insert_many(model._meta.db_table, [f.column for f in fields], cells, using=target.alias)
+                insert_many(model._meta.db_table, [str(f.column) for f in fields], cells, using=target.alias)
             if model._meta.auto_field and (last := _last_id(source, model)):
                 _set_last_id(target, model, last)
 

@@ -1,5 +1,7 @@
 """A project and what it asks."""
 
+from typing import Literal
+
 from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
@@ -58,6 +60,11 @@ class Project(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"/projects/{self.pk}/"
+
+    @property
+    def answer_kind(self) -> Literal["category", "labels"]:
+        """`kind`, typed as the library takes it."""
+        return "labels" if self.kind == self.Kind.LABELS else "category"
 
     @property
     def is_adaptive(self) -> bool:

@@ -163,7 +163,7 @@ class CollectionForm(forms.Form):
             initial |= {"mode": "fixed", "overlap": project.max_answers}
             initial |= {"min_answers": policy.DEFAULT_MIN_ANSWERS, "max_answers": policy.DEFAULT_MAX_ANSWERS}
         super().__init__(data, initial=initial)
-        self.methods = methods_for(project.kind)  # type: ignore[arg-type]
+        self.methods = methods_for(project.answer_kind)
         self.fields["method"].choices = [(name, name) for name in self.methods]  # type: ignore[attr-defined]
         if data is not None:
             # The other mode's fields are out of sight, so they are neither checked nor saved.

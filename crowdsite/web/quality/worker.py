@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 from crowdsite.consensus.models import Result, Run, WorkerQuality
 from crowdsite.labeling import workers
 from crowdsite.labeling.models import Purpose
-from crowdsite.projects.models import Project
+from crowdsite.projects.models import Offer, Project
 from crowdsite.projects.schema import Schema, schema_of
 from crowdsite.web.guards import SignedIn, for_managers, for_reviewers
 from crowdsite.web.quality import charts
@@ -35,7 +35,9 @@ def worker_page(request: SignedIn, project: Project, member_id: int) -> HttpResp
     run, schema = Run.current(project), schema_of(project)
     quality = WorkerQuality.objects.of_run(run).filter(member=member).first()
     latest = member.answers.exclude(purpose=Purpose.TRAINING).order_by("-pk")
-    page = page_of(request, latest.values_list("item", "options", "seconds", named=True), ANSWERS_PER_PAGE)
+    page = page_of(
+        request, latest.values_list("item", "options", "offer", "seconds", named=True), ANSWERS_PER_PAGE
+    )
     context = {
         "project": project,
         "schema": schema,
@@ -83,14 +85,17 @@ def _labels(schema: Schema, quality: WorkerQuality) -> list[tuple[str, dict[str,
 
 
 def _disputed(schema: Schema, run: Run | None, answers: Sequence[Any]) -> list[tuple[list[int], Result]]:
-    """The answers whose main question differs from the result."""
+    """The answers whose main question differs from the result, in the labels that they were offered."""
     rows = Result.objects.of_run(run).filter(item__in=[answer.item for answer in answers])
     results = {row.item_id: row for row in rows.select_related("item").defer("probabilities")}
     main = {option.pk for option in schema.options_of(schema.main)}
+    offers = Offer.objects.filter(pk__in={answer.offer for answer in answers} - {None})
+    shown = {offer.pk: set(offer.options) for offer in offers}
     return [
         (answer.options, results[answer.item])
         for answer in answers
-        if answer.item in results and (set(answer.options) ^ set(results[answer.item].options)) & main
+        if answer.item in results
+        and (set(answer.options) ^ set(results[answer.item].options)) & shown.get(answer.offer, main)
     ]
 
 

@@ -23,6 +23,7 @@ RECENT = 5
 @require_safe
 def review(request: SignedIn, project: Project) -> HttpResponse:
     passed = _number(request.GET, "passed")
+    item: Item | None
     if "item" in request.GET:
         item = get_object_or_404(project.items, pk=_number(request.GET, "item"))
         result = Result.objects.showing().filter(item=item).first()
@@ -30,7 +31,7 @@ def review(request: SignedIn, project: Project) -> HttpResponse:
         result = next(iter(reviewing.review_queue(project)[passed : passed + 1]), None)
         item = result.item if result else None
     mine = project.truths.filter(reviewed=True, author=request.user).select_related("item").order_by("-pk")
-    context = {"project": project, "item": item, "passed": passed, "uses": Truth.Use}
+    context: dict[str, object] = {"project": project, "item": item, "passed": passed, "uses": Truth.Use}
     context["recent"] = [(truth, schema_of(project).in_words(truth.options)) for truth in mine[:RECENT]]
     return render(request, "review/review.html", context | (_case(project, item, result) if item else {}))
 
