@@ -9,7 +9,7 @@ demo: .venv/has-site
 	$(BIN)/crowdsite up --demo
 
 test: .venv/has-test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 lint: .venv/has-lint .venv/has-test
 	$(BIN)/ruff check .

@@ -98,11 +98,7 @@ def crowdsite(folder: Path) -> dict[str, float]:
             for worker in "ab"
         ]
         table = "\n".join(["item,worker,label,feature:hair,feature:size", *lines])
-        ok(
-            owner.post(
-                f"{project}/imports/", data={"kind": "answers"}, files={"file": ("answers.csv", table)}
-            )
-        )
+        ok(owner.post(f"{project}/imports/", {"add_labels": True}, files={"files": ("answers.csv", table)}))
         wait_for(lambda: ok(owner.get(f"{project}/results.csv")).text.count("\n") > ITEMS, 120)
         wait_for(lambda: ok(owner.get(f"{project}/answers.csv")).text.count("\n") > EXPORTED)
         found["export"] = timed(lambda: ok(owner.get(f"{project}/answers.csv")))

@@ -76,7 +76,7 @@ def test_no_gold_is_an_empty_dict():
 def test_gold_has_features_and_explanations():
     with TruthFile(file_of("item,label,feature:hair,explanation\ni,pug,short,Flat face\n")) as file:
         assert (file.kind, file.features) == ("category", ["hair"])
-        assert list(file.rows()) == [(2, "i", ("pug",), {"hair": "short"}, "Flat face")]
+        assert list(file.rows()) == [(2, "i", ("pug",), {"hair": "short"}, "Flat face", "")]
 
 
 def test_two_right_answers_for_one_item_are_refused():
