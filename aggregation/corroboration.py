@@ -10,6 +10,7 @@ e^-t with probability at most e^-t, as far as the urn is true to the crowd, howe
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,7 @@ Mask = NDArray[np.bool_]
 # The share of a worker's ticks that follow the urn: a guesser, a careless worker, a careful one.
 ATTENTION = np.array([0.0, 0.6, 1.0])
 ATTENTION_PRIOR = np.array([0.2, 0.1, 0.7])
+LEAST_SAY = 0.02
 GOLD_TRUST = 0.8
 CONCENTRATIONS = np.geomspace(0.1, 100, 16)
 CONCENTRATION_SAMPLE = 20_000
@@ -38,7 +40,15 @@ class Corroboration:
     compared: Floats  # answers that could be set against gold or another worker's
     agreement: Floats  # with others, less what chance would give
     agreement_error: Floats  # its standard error for a guesser
-    attention: Floats  # from 0 to 1
+
+
+class Urn(NamedTuple):
+    """One entry per tick."""
+
+    weight: Floats  # its own
+    same: Floats  # of others' ticks on that label of that item
+    others: Floats  # of all others' ticks on that item
+    base: Floats  # the label's base rate
 
 
 class Ticks:
@@ -66,34 +76,39 @@ class Ticks:
 
     def corroborate(self) -> Corroboration:
         """Judges everyone by everyone else, then again with less say for those who seem to guess."""
-        return self.against(self.against(np.ones(self.workers)).attention)
+        attention = ATTENTION @ softmax(self._log_joint(self.urn(np.ones(self.workers))), axis=0)
+        urn = self.urn(np.maximum(attention, LEAST_SAY))
+        evidence = logsumexp(self._log_joint(urn)[1:], axis=0) - np.log(ATTENTION_PRIOR[1:].sum())
+        compared = urn.others > 1e-6
+        compared[self.on_gold] = True
+        return Corroboration(evidence, np.rint(self.per_worker(compared / self.size)), *self.agreement(urn))
 
-    def against(self, say: Floats) -> Corroboration:
-        """Sets each tick against gold, or else against other workers' ticks, weighted by their `say`."""
+    def urn(self, say: Floats) -> Urn:
+        """The other workers' ticks, weighted by their `say`."""
         weight = say[self.worker]
         same = np.maximum(np.bincount(self.cell, weight)[self.cell] - weight, 0)
         others = np.bincount(self.item, weight)[self.item] - weight * self.size
-        compared = others > 1e-6
-        base = self._base_rates(weight)
-        expected = same / base
-        concentration = _concentration(expected, others, weight, compared)
-        lift = (expected + concentration) / (others + concentration)
+        return Urn(weight, same, others, self._base_rates(weight))
+
+    def agreement(self, urn: Urn) -> tuple[Floats, Floats]:
+        """Per worker: agreement with the urn beyond chance, and its standard error for a guesser."""
+        _, same, others, base = urn
+        shrink = 1 / (others + 1)
+        room = (1 - base) * others * shrink
+        scale = self.per_worker(room) + 1
+        variance = self.per_worker(room * base * others * shrink)
+        return self.per_worker((same - base * others) * shrink) / scale, np.sqrt(variance + 1e-9) / scale
+
+    def _log_joint(self, urn: Urn) -> Floats:
+        """Levels of attention × workers. Each tick is set against gold, or else against the urn."""
+        expected = urn.same / urn.base
+        concentration = _concentration(expected, urn.others, urn.weight)
+        lift = (expected + concentration) / (urn.others + concentration)
         lift[self.on_gold] = self.gold_lift
         # The ticks of one answer are not independent, so a long answer counts as fewer.
         worth = 1 / np.sqrt(self.size)
-        ratios = np.array([self.per_worker(worth * np.log1p(share * (lift - 1))) for share in ATTENTION[1:]])
-        joint = np.vstack([np.zeros(self.workers), ratios]) + np.log(ATTENTION_PRIOR)[:, None]
-        excess = self.per_worker((same - base * others) / (others + 1))
-        variance = self.per_worker(base * (1 - base) * (others / (others + 1)) ** 2)
-        scale = self.per_worker((1 - base) * others / (others + 1)) + 1
-        compared[self.on_gold] = True
-        return Corroboration(
-            evidence=logsumexp(joint[1:], axis=0) - np.log(ATTENTION_PRIOR[1:].sum()),
-            compared=np.rint(self.per_worker(compared / self.size)),
-            agreement=excess / scale,
-            agreement_error=np.sqrt(variance + 1e-9) / scale,
-            attention=np.maximum(ATTENTION @ softmax(joint, axis=0), 0.02),
-        )
+        ratios = [self.per_worker(worth * np.log(1 - share + share * lift)) for share in ATTENTION[1:]]
+        return np.vstack([np.zeros(self.workers), *ratios]) + np.log(ATTENTION_PRIOR)[:, None]
 
     def _base_rates(self, weight: Floats) -> Floats:
         """Per tick, its label's share of all ticks, among the labels that the worker was shown."""
@@ -135,9 +150,9 @@ def _with_none(answers: Answers, sets: csr_array) -> csr_array:
     return csr_array((np.ones(len(labels), dtype=bool), labels, starts), shape=shape)
 
 
-def _concentration(expected: Floats, others: Floats, weight: Floats, compared: Mask) -> float:
+def _concentration(expected: Floats, others: Floats, weight: Floats) -> float:
     """The κ under which the crowd's ticks are likeliest: small when workers tend to agree."""
-    rows = np.flatnonzero(compared)
+    rows = np.flatnonzero(others > 1e-6)
     rows = rows[:: len(rows) // CONCENTRATION_SAMPLE + 1]
     grid = CONCENTRATIONS[:, None]
     likelihood = np.log((expected[rows] + grid) / (others[rows] + grid)) @ weight[rows]

@@ -178,10 +178,9 @@ def _repeats(ticks: Ticks, given: Floats) -> tuple[Floats, Floats]:
 
 def _has_a_pattern(ticks: Ticks, found: Corroboration, suspects: Mask) -> Mask:
     """Guessers agree with nobody, and oppose nobody. A minority of experts does one or the other."""
-    together = ticks.against(suspects.astype(float))
-    allied = together.agreement > 2.5 * together.agreement_error
+    together, error = ticks.agreement(ticks.urn(suspects.astype(float)))
     return (
-        allied
+        (together > 2.5 * error)
         | (found.agreement < -2 * found.agreement_error)
         | (found.agreement > 3 * found.agreement_error)
     )

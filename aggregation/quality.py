@@ -1,12 +1,13 @@
 """How good each worker is, measured against the consensus."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from aggregation.arrays import Floats, row_of_entries
+from aggregation.arrays import Flags, Floats, row_of_entries
 from aggregation.tallies import Tallies, figures, largest, ratio
 from aggregation.worker_types import communities, worker_types
 
@@ -58,8 +59,9 @@ class WorkerQuality:
     confusions: list[Confusion]  # the commonest first
 
 
-def worker_quality(consensus: "Consensus") -> dict[str, WorkerQuality]:
-    answers, tallies = consensus.answers, consensus.tallies
+def worker_quality(consensus: "Consensus", only: Flags | None = None) -> dict[str, WorkerQuality]:
+    """`only` marks the workers to measure. Communities are then formed among them alone."""
+    answers, tallies = consensus.answers, consensus.tallies if only is None else Tallies(consensus, only)
     count = len(answers.workers)
     quality, low, high = mean_with_interval(tallies.worker, _scores(tallies), count)
     cells = LabelCounts(tallies)
@@ -73,10 +75,11 @@ def worker_quality(consensus: "Consensus") -> dict[str, WorkerQuality]:
         [None if number < 0 else number for number in community.tolist()],
         worker_types(tallies, quality),
         cells.per_label(),
-        _features(consensus),
+        _features(consensus, tallies.included),
         _confusions(tallies),
     )
-    return dict(zip(answers.workers, map(WorkerQuality, *columns), strict=True))
+    found = zip(answers.workers, map(WorkerQuality, *columns), strict=True)
+    return dict(found if only is None else compress(found, only))
 
 
 def mean_with_interval(group: np.ndarray, scores: Floats, groups: int) -> tuple[Floats, Floats, Floats]:
@@ -157,13 +160,13 @@ class LabelCounts:
         return found
 
 
-def _features(consensus: "Consensus") -> list[dict[str, FeatureQuality]]:
+def _features(consensus: "Consensus", included: Flags) -> list[dict[str, FeatureQuality]]:
     answers = consensus.answers
     found: list[dict[str, FeatureQuality]] = [{} for _ in answers.workers]
     for feature in answers.features:
         given = feature.value >= 0
         checkable = np.bincount(answers.item, given, len(answers.items)) > 1
-        rows = given & (checkable | consensus.known)[answers.item]
+        rows = given & included & (checkable | consensus.known)[answers.item]
         scores = consensus.features[feature.name].posterior[answers.item[rows], feature.value[rows]]
         measured = mean_with_interval(answers.worker[rows], scores.clip(0, 1), len(found))
         counts = np.bincount(answers.worker[given], minlength=len(found)).tolist()

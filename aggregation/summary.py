@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 MOST_PAIRS, MOST_OPTIONS, LABELS_PER_CLUSTER = 200, 50, 10
 
 
-def summarize(consensus: "Consensus") -> dict[str, Any]:
+def summarize(consensus: "Consensus", confusions: list[dict[str, Any]] | None = None) -> dict[str, Any]:
+    """`confusions` cost more than all the rest, so those of an earlier summary can be passed in."""
     answers, decided = consensus.answers, consensus.decided
     alpha, reason = krippendorff_alpha(answers)
     chosen, given = (
@@ -35,7 +36,7 @@ def summarize(consensus: "Consensus") -> dict[str, Any]:
         ],
         "clusters": _clusters(consensus),
         "features": {name: _feature_table(consensus, name) for name in consensus.features},
-        "confusions": _confusions(consensus),
+        "confusions": _confusions(consensus) if confusions is None else confusions,
         "cooccurrence": _cooccurrence(consensus),
     }
 

@@ -18,13 +18,15 @@ FAINT = 0.01
 class Tallies:
     """Counts over the answers that can be checked: those whose item has another answer or a given truth."""
 
-    def __init__(self, consensus: "Consensus") -> None:
+    def __init__(self, consensus: "Consensus", workers: Flags | None = None) -> None:
+        """`workers` marks those whose answers are counted. The default is everyone."""
         self.answers = answers = consensus.answers
         self.posterior, self.chosen = consensus.posterior, consensus.chosen
         self.shape = len(answers.workers), len(answers.labels)
         counted = (np.diff(answers.ticked.indptr) > 0) | (answers.kind == "labels")
-        self.checkable = (np.bincount(answers.item, counted, len(answers.items)) > 1) | consensus.known
-        rows = np.flatnonzero(counted & self.checkable[answers.item])
+        checkable = (np.bincount(answers.item, counted, len(answers.items)) > 1) | consensus.known
+        self.included = np.ones(len(answers), bool) if workers is None else workers[answers.worker]
+        rows = np.flatnonzero(counted & checkable[answers.item] & self.included)
         self.item, self.worker, self.ticked = answers.item[rows], answers.worker[rows], answers.ticked[rows]
         self.offer = None if answers.offer is None else answers.offer[rows]
         self.tick_row = row_of_entries(self.ticked)
@@ -37,7 +39,7 @@ class Tallies:
     @cached_property
     def likely(self) -> csr_array:
         """Items × labels: the posterior, sparse."""
-        return sparsen(self.posterior, self.checkable)
+        return sparsen(self.posterior, np.bincount(self.item, minlength=len(self.posterior)) > 0)
 
     @cached_property
     def truth(self) -> csr_array:

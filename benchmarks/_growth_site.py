@@ -7,6 +7,7 @@ import json
 import sys
 import time
 from random import Random
+from statistics import fmean
 
 from benchmarks._pages_site import seed  # sets Django up, so it comes first
 
@@ -22,7 +23,7 @@ from crowdsite.labeling.models import Answer
 from crowdsite.projects.schema import schema_of
 from tests.support.making import PUG, join, make_project, make_user, refit
 
-TIMED_ANSWERS, WORKERS = 500, 2000
+TIMED_ANSWERS, WORKERS, REFRESHES = 500, 2000, 5
 
 
 def answering(items: str, answered: str) -> dict[str, float]:
@@ -48,17 +49,20 @@ def answering(items: str, answered: str) -> dict[str, float]:
 
 
 def refreshing(kind: str, items: str) -> dict[str, float]:
-    """Seconds for a run that reads, fits and writes everything, and for one after 1% more answers."""
+    """Seconds for a run that reads, fits and writes everything, and on average for each further 1%."""
     project, random = seed(make_user("admin"), kind, int(items), WORKERS), Random(0)
     cold = project.runs.get()
     members = list(project.members.filter(user=None).values_list("pk", flat=True))
-    # Each new answer repeats one on the same item, from another worker, so it is as noisy as the rest.
-    models = random.sample(list(Answer.objects.values_list("item", "options")), cold.answers // 100)
-    new = [intake.NewAnswer(item, random.choice(members), options) for item, options in models]
-    intake.add_answers(project=project, answers=new)
-    warm = refit(project)
-    assert not warm.cold
-    return {"answers": cold.answers, "cold": cold.seconds, "warm": warm.seconds}
+    given, times = list(Answer.objects.values_list("item", "options")), []
+    for _ in range(REFRESHES):
+        # Each new answer repeats one on the same item, from another worker, so it is as noisy as the rest.
+        models = random.sample(given, cold.answers // 100)
+        new = [intake.NewAnswer(item, random.choice(members), options) for item, options in models]
+        intake.add_answers(project=project, answers=new)
+        warm = refit(project)
+        assert not warm.cold
+        times.append(warm.seconds)
+    return {"answers": cold.answers, "cold": cold.seconds, "warm": fmean(times)}
 
 
 if __name__ == "__main__":

@@ -78,7 +78,9 @@ def database(folder: Path) -> dict[str, Any]:
             # A deferred transaction fails at once when it turns into a write under contention.
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            # A chunk of scattered rows changes about 30 MB of pages. With less, each is written repeatedly.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
+            " PRAGMA cache_size=-32000; PRAGMA wal_autocheckpoint=10000",
         }
         return found | {"CONN_MAX_AGE": None, "OPTIONS": options}
     # PostgreSQL takes a test such as `version > fitted_version` to hold for a third of all rows, and would

@@ -3,6 +3,7 @@
 import numpy as np
 
 from aggregation import Consensus, State, fit, policy
+from aggregation.summary import summarize
 from crowdsite.common.db import writing
 from crowdsite.consensus import cluster, coding, planning, results, saved, snapshot, versions, workers
 from crowdsite.consensus.models import Result, Run, WorkerQuality
@@ -12,6 +13,10 @@ from crowdsite.projects.schema import schema_of
 
 # Up to here a fresh fit is cheap, and gives exactly what the command gives for the same answers.
 ALWAYS_COLD_ANSWERS = 20_000
+# A warm run goes on from the last one, so it makes one pass, and one more for each such share of new answers.
+SHARE_PER_PASS = 0.02
+# All workers and the project's confusions are measured again once the answers have changed by this share.
+SHARE_TO_MEASURE = 0.1
 
 
 def refit(run: Run) -> None:
@@ -30,8 +35,10 @@ def refit(run: Run) -> None:
     schema = schema_of(project)
     coded = coding.code(project, schema, data)
     known = coding.knowledge(project, schema, coded.answers.items)
-    warm = _warm_start(run, last, len(coded.answers))
-    with cluster.executor_for(run, len(coded.answers), warm=warm is not None) as executor:
+    size = len(coded.answers)
+    warm = _warm_start(run, last, size)
+    earlier = last.summary if last and warm else {}
+    with cluster.executor_for(run, size, warm=warm is not None) as executor:
         consensus = fit(
             coded.answers,
             project.method,
@@ -39,6 +46,7 @@ def refit(run: Run) -> None:
             decisions=known.decisions,
             hints=known.hints,
             warm=warm,
+            max_iter=1 + int(abs(1 - earlier["answers"] / size) / SHARE_PER_PASS) if earlier else None,
             threads=None,
             executor=executor,
         )
@@ -54,13 +62,15 @@ def refit(run: Run) -> None:
     outcomes = results.Outcomes.of(consensus, coded)
     touched = data.items["unfitted"] | (changes.outcome != data.items["outcome"])
     results.write_results(run, schema, coded, consensus, outcomes, data.items, touched)
-    workers.write_quality(run, consensus, judgements, seconds, afresh=warm is None)
+    measure_all = not earlier or abs(1 - earlier["measured_at"] / size) >= SHARE_TO_MEASURE
+    workers.write_quality(run, consensus, judgements, seconds, everyone=measure_all)
+    summary = summarize(consensus, None if measure_all else earlier["confusions"])
+    summary["measured_at"] = size if measure_all else earlier["measured_at"]
+    summary |= outcomes.overview(consensus, changes.outcome)
     open_items = project.items.filter(outcome=Outcome.OPEN).count()
-    forecast = {"answers_needed": planning.answers_needed(plan, changes, data.items, open_items)}
+    summary["answers_needed"] = planning.answers_needed(plan, changes, data.items, open_items)
     saved.save(run, "state", consensus.state.to_bytes())
-    _publish(
-        run, last, consensus, consensus.summary | outcomes.overview(consensus, changes.outcome) | forecast
-    )
+    _publish(run, last, consensus, summary)
 
     workers.act_on(project, judgements)
     if changes.write(run, data.items):

@@ -21,7 +21,8 @@ from crowdsite.projects.models import Outcome
 from crowdsite.projects.schema import Schema
 
 # A warm run leaves a result alone while its confidence has moved less than this.
-DRIFT = 0.01
+DRIFT = 0.02
+PRECISION = 0.0001  # of stored figures
 SMALLEST_PROBABILITY = 0.001
 DISPUTED_BELOW = 0.6  # of agreement
 CONFIDENCE_BINS = 20
@@ -117,7 +118,7 @@ def write_results(
     fingerprints = outcomes.fingerprints(consensus.tied)
     drift = np.abs(consensus.certainty - items["confidence"])
     changed = np.flatnonzero(
-        touched | (fingerprints != items["choice"]) | (drift > (DRIFT / 100 if run.cold else DRIFT))
+        touched | (fingerprints != items["choice"]) | (drift > (PRECISION if run.cold else DRIFT))
     )
     for start in range(0, len(changed), CHUNK):
         part = changed[start : start + CHUNK]

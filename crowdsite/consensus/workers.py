@@ -9,6 +9,7 @@ import numpy as np
 from django.utils import timezone
 
 from aggregation import Consensus, policy
+from aggregation.quality import worker_quality
 from crowdsite.common.db import chunks, execute_many, writing
 from crowdsite.consensus import versions
 from crowdsite.consensus.coding import Coded
@@ -18,7 +19,8 @@ from crowdsite.labeling.workers import pause
 from crowdsite.projects.models import Member, MemberRole, Project
 
 ACTIVE_WITHIN = timedelta(minutes=5)
-DRIFT = 0.005
+MOVED = 0.05  # of a worker's answers
+RECORD = ("member", "answers", "community", "flag")
 COLUMNS = ("answers", "quality", "low", "high", "hit_rate", "false_alarm_rate", "type", "community")
 
 Judgements = Mapping[str, policy.Judgement]
@@ -52,31 +54,36 @@ def spare_the_trusted(project: Project, judgements: Judgements) -> Judgements:
 
 
 def write_quality(
-    run: Run, consensus: Consensus, judgements: Judgements, seconds: Mapping[str, float], *, afresh: bool
+    run: Run, consensus: Consensus, judgements: Judgements, seconds: Mapping[str, float], *, everyone: bool
 ) -> None:
+    """Unless it is for `everyone`, measures only new workers and those whose record has moved."""
+    answers = consensus.answers
     showing = WorkerQuality.objects.filter(project=run.project_id, until_run=None)
-    before: dict[int, list[Any]] = {
-        pk: rest
-        for pk, *rest in showing.values_list("member", "quality", "answers", "type", "community", "flag")
-    }
+    before = {str(row.member): row for row in showing.values_list(*RECORD, named=True)}
+    flags = {name: f"{judged.pause} {judged.flag}".strip() for name, judged in judgements.items()}
+
+    def has_moved(name: str, count: int) -> bool:
+        row = before.get(name)
+        return row is None or row.flag != flags[name] or abs(count - row.answers) > MOVED * row.answers
+
+    counts = np.bincount(answers.worker, minlength=len(answers.workers)).tolist()
+    moved = np.array(list(map(has_moved, answers.workers, counts)), bool)
     rows: dict[int, dict[str, Any]] = {}
-    for name, found in consensus.workers.items():
-        flag = f"{judgements[name].pause} {judgements[name].flag}".strip()
-        quality, *facts = before.pop(int(name), [None])
-        drift = abs((found.quality or 0) - (quality or 0))
-        if afresh or facts != [found.answers, found.type, found.community, flag] or drift > DRIFT:
-            details = dict(vars(found))
-            row = {"member_id": int(name)} | {column: details.pop(column) for column in COLUMNS}
-            rows[int(name)] = row | {
-                "flag": flag,
-                "seconds": seconds.get(name),
-                "details": json.dumps(details),
-            }
+    for name, found in (consensus.workers if everyone else worker_quality(consensus, moved)).items():
+        details = dict(vars(found))
+        if not everyone:  # communities take the whole crowd to tell
+            details["community"] = before[name].community if name in before else None
+        row = {"member_id": int(name)} | {column: details.pop(column) for column in COLUMNS}
+        rows[int(name)] = row | {
+            "flag": flags[name],
+            "seconds": seconds.get(name),
+            "details": json.dumps(details),
+        }
     for part in chunks(rows, 500):
         versions.replace(
             run, WorkerQuality, part, {key: [rows[pk][key] for pk in part] for key in rows[part[0]]}
         )
-    for part in chunks(before):
+    for part in chunks(map(int, before.keys() - answers.workers)):
         versions.replace(run, WorkerQuality, part, {"member_id": []})
 
 
