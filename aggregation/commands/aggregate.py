@@ -1,6 +1,7 @@
 """Turn a file of answers into consensus labels, with a confidence for each."""
 
 import argparse
+import os
 import sys
 import time
 from typing import Any
@@ -40,6 +41,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    if arguments.workers and os.path.exists(arguments.workers):
+        inputs = filter(os.path.exists, filter(None, [arguments.file, arguments.gold, arguments.truth]))
+        if any(os.path.samefile(path, arguments.workers) for path in inputs):
+            raise InputError("--workers names a file that is also read. Give it a new name.")
     answers = _reading.load(arguments)
     gold, truth = _truths("--gold", arguments.gold, answers), _truths("--truth", arguments.truth, answers)
     settings = {name: getattr(arguments, name) for name in ("threads", "seed", "max_iter", "tol", "online")}

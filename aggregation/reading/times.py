@@ -11,6 +11,8 @@ _HOURS_FROM_UTC = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CST": -6, "CDT":
 _ZONES = {name: hours * 3600 for name, hours in _HOURS_FROM_UTC.items()}
 _NUMBER = re.compile(r"[0-9]{1,19}([.,][0-9]+)?")
 _YEAR_LAST = re.compile(r"([0-9]{1,2})([-/.])([0-9]{1,2})\2[0-9]{2,4}\b")
+# A number that gives another year is something else, such as the seconds that an answer took.
+_PLAUSIBLE_YEARS = range(2000, 2060)
 _SHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
 
@@ -39,11 +41,11 @@ def _parse(text: str, day_first: bool) -> datetime | None:
         return None
     if _NUMBER.fullmatch(text):
         number = float(text.replace(",", "."))
-        if number < 100_000:
-            return _SHEET_EPOCH + timedelta(days=number)
         while number > 1e11:
             number /= 1000
-        return datetime.fromtimestamp(number, UTC)
+        is_day = number < 100_000
+        moment = _SHEET_EPOCH + timedelta(days=number) if is_day else datetime.fromtimestamp(number, UTC)
+        return moment if moment.year in _PLAUSIBLE_YEARS else None
     try:
         return datetime.fromisoformat(text.removesuffix(" UTC"))
     except ValueError:

@@ -1,6 +1,6 @@
 """Gold and truth files: an item and its right answer in each row."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from aggregation.errors import InputError
@@ -67,7 +67,9 @@ class TruthFile(OpenedFile):
 
     def rows(self) -> Iterator[TruthRow]:
         """Each item once. A second row that gives it another answer is a bad row."""
-        read = labels_of if self.kind == "labels" else label_of
+        read: Callable[[Any], tuple[str, ...]] = labels_of if self.kind == "labels" else label_of
+        if self.kind == "category" and self._answer == self.table.find("labels"):
+            read = _only_label
         seen: dict[str, int] = {}
         for line, row in self.table.rows(self.report):
             try:
@@ -91,6 +93,10 @@ class TruthFile(OpenedFile):
                 )
             elif seen[item] != answer:
                 self.report.refuse(line, f"the item {quoted(item)} already has another right answer")
+
+
+def _only_label(cell: Any) -> tuple[str, ...]:
+    return label_of(labels_of(cell))
 
 
 def load_truth(

@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 
 from crowdsite.api.paging import Pages
-from crowdsite.consensus.filters import LONGEST_SEARCH
+from crowdsite.common.parameters import LONGEST_SEARCH
 from crowdsite.projects.schema import schema_of
 
 Shape = serializers.Serializer[Any]

@@ -5,6 +5,7 @@ from functools import lru_cache
 from aggregation import State, evidence
 from crowdsite.consensus import coding, saved, snapshot
 from crowdsite.consensus.models import Run
+from crowdsite.consensus.scheduling import request_run
 from crowdsite.projects.models import Item
 from crowdsite.projects.schema import schema_of
 
@@ -27,4 +28,7 @@ def weights_of_answers(item: Item, run: Run | None) -> dict[int, dict[int, float
 @lru_cache(maxsize=1)
 def _state(run: Run, key: str) -> State | None:
     """A reviewer opens item after item, and a large project's state takes longer to read than the page."""
-    return saved.state_of(run)
+    state = saved.state_of(run)
+    if state is None and Run.current(run.project) == run:  # as after a restore, which leaves such files out
+        request_run(run.project)
+    return state

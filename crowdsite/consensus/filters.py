@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from django.db.models import Q, QuerySet, Subquery
 
 from crowdsite.common.errors import Refused
+from crowdsite.common.parameters import is_on, item_search, share
 from crowdsite.consensus.models import Result
 from crowdsite.consensus.results import DISPUTED_BELOW
 from crowdsite.projects.models import Project
 from crowdsite.projects.schema import schema_of
 
 FEATURE = "feature:"
-LONGEST_SEARCH = 200
+ORDERS = {"added": ["item_id"], "doubtful": ["confidence", "item_id"], "sure": ["-confidence", "-item_id"]}
 SWITCHES = {
     "disputed": Q(agreement__lt=DISPUTED_BELOW),
     "differs": Q(differs_from_vote=True),
@@ -33,7 +34,7 @@ def filter_results(rows: QuerySet[Result], params: Mapping[str, str]) -> QuerySe
     such as 0.8; `disputed`, `differs` and `tied` take 1 or 0; `q` is sought in refs and texts.
     """
     given = filters_in(params)
-    lowest, highest = _share(given, "min_confidence"), _share(given, "max_confidence")
+    lowest, highest = share(given, "min_confidence"), share(given, "max_confidence")
     if lowest is not None and highest is not None and lowest > highest:
         raise Refused("The lowest confidence cannot be above the highest.", field="min_confidence")
     conditions = _options(rows, given)
@@ -41,12 +42,8 @@ def filter_results(rows: QuerySet[Result], params: Mapping[str, str]) -> QuerySe
         conditions.append(Q(confidence__gte=lowest))
     if highest is not None:
         conditions.append(Q(confidence__lte=highest))
-    conditions += [on if _is_on(given, name) else ~on for name, on in SWITCHES.items() if name in given]
-    if words := given.get("q"):
-        if len(words) > LONGEST_SEARCH or "\0" in words:
-            raise Refused(f"A search is text of up to {LONGEST_SEARCH} characters.", field="q")
-        conditions.append(Q(item__ref__icontains=words) | Q(item__text__icontains=words))
-    return rows.filter(*conditions)
+    conditions += [on if is_on(given, name) else ~on for name, on in SWITCHES.items() if name in given]
+    return rows.filter(*conditions, item_search(given, "item__"))
 
 
 def _options(rows: QuerySet[Result], given: Mapping[str, str]) -> list[Q]:
@@ -67,23 +64,3 @@ def _options(rows: QuerySet[Result], given: Mapping[str, str]) -> list[Q]:
             raise Refused(f"{given[name][:80]!r} is not an option of {question.name!r}.", field=name)
         conditions.append(Result.having(option.pk))
     return conditions
-
-
-def _share(given: Mapping[str, str], name: str) -> float | None:
-    if name not in given:
-        return None
-    text = given[name].replace(",", ".")
-    try:
-        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        share = -1
-    if not 0 <= share <= 1:
-        raise Refused("A confidence is a number from 0 to 1, such as 0.8.", field=name)
-    return share
-
-
-def _is_on(given: Mapping[str, str], name: str) -> bool:
-    value = given[name].lower()
-    if value not in ("1", "true", "on", "yes", "0", "false", "off", "no"):
-        raise Refused(f"The filter {name!r} takes 1 or 0.", field=name)
-    return value in ("1", "true", "on", "yes")

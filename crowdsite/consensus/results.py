@@ -20,9 +20,8 @@ from crowdsite.consensus.planning import CODES
 from crowdsite.projects.models import Outcome
 from crowdsite.projects.schema import Schema
 
-# A warm run leaves a result alone while its confidence has moved less than this.
+# A warm run leaves a result alone while the sum of its questions' confidences has moved less than this.
 DRIFT = 0.02
-PRECISION = 0.0001  # of stored figures
 SMALLEST_PROBABILITY = 0.001
 DISPUTED_BELOW = 0.6  # of agreement
 CONFIDENCE_BINS = 20
@@ -114,19 +113,18 @@ def write_results(
     items: NDArray[Any],
     touched: NDArray[np.bool_],
 ) -> None:
-    """Writes those that changed or are `touched`, and notes in `items` what was written."""
+    """Writes those that changed or are `touched`, or all in a cold run, and notes them in `items`."""
     fingerprints = outcomes.fingerprints(consensus.tied)
-    drift = np.abs(consensus.certainty - items["confidence"])
-    changed = np.flatnonzero(
-        touched | (fingerprints != items["choice"]) | (drift > (PRECISION if run.cold else DRIFT))
-    )
+    certainty = consensus.certainty + sum(feature.certainty for feature in consensus.features.values())
+    moved = (fingerprints != items["choice"]) | (np.abs(certainty - items["confidence"]) > DRIFT)
+    changed = np.flatnonzero(touched | moved | run.cold)
     for start in range(0, len(changed), CHUNK):
         part = changed[start : start + CHUNK]
         rows = part[consensus.decided[part]]
         columns = {"item_id": items["id"][rows].tolist()} | _columns(schema, coded, consensus, outcomes, rows)
         versions.replace(run, Result, items["id"][part].tolist(), columns)
     items["choice"][changed] = fingerprints[changed]
-    items["confidence"][changed] = consensus.certainty[changed]
+    items["confidence"][changed] = certainty[changed]
 
 
 def _columns(

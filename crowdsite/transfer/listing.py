@@ -8,7 +8,7 @@ from crowdsite.accounts.audit_log import log
 from crowdsite.accounts.models import User
 from crowdsite.common.db import chunks, writing
 from crowdsite.common.errors import Refused
-from crowdsite.consensus.filters import LONGEST_SEARCH
+from crowdsite.common.parameters import item_search
 from crowdsite.labeling.models import Skip
 from crowdsite.labeling.queue import NO_CONTENT, lock_queue, reconsider
 from crowdsite.projects.models import Item, Outcome, Project, Truth
@@ -36,11 +36,11 @@ def find_items(project: Project, params: Mapping[str, str]) -> QuerySet[Item]:
         "duplicates": _repeats_an_earlier_item(project),
         "absent": NO_CONTENT,
     }[view]
-    return project.items.filter(condition, _search(params, "")).order_by("pk")
+    return project.items.filter(condition, item_search(params)).order_by("pk")
 
 
 def find_gold(project: Project, params: Mapping[str, str]) -> QuerySet[Truth]:
-    gold = project.truths.filter(_search(params, "item__"), use__in=[Truth.Use.GOLD, Truth.Use.TRAINING])
+    gold = project.truths.filter(item_search(params, "item__"), use__in=[Truth.Use.GOLD, Truth.Use.TRAINING])
     return gold.select_related("item").order_by("item")
 
 
@@ -65,11 +65,3 @@ def _repeats_an_earlier_item(project: Project) -> Q:
         checksum=OuterRef("checksum"), checksum__gt="", pk__lt=OuterRef("pk"), withdrawn=False
     )
     return Q(Exists(earlier), withdrawn=False)
-
-
-def _search(params: Mapping[str, str], prefix: str) -> Q:
-    words = params.get("q", "").strip()
-    if len(words) > LONGEST_SEARCH or "\0" in words:
-        raise Refused(f"A search is text of up to {LONGEST_SEARCH} characters.", field="q")
-    found = Q(**{f"{prefix}ref__icontains": words}) | Q(**{f"{prefix}text__icontains": words})
-    return found if words else Q()

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from aggregation.errors import InputError
-from aggregation.reading import Ambiguous, ItemChoices, ItemFile, TruthFile, load_truth
+from aggregation.reading import Ambiguous, Choices, ItemChoices, ItemFile, TruthFile, load_truth
 from tests.reading.helpers import file_of, workbook
 
 ADDRESS = "https://example.org/1.jpg"
@@ -89,3 +89,41 @@ def test_a_row_with_words_that_could_be_headers_is_still_a_row():
     assert [row[1] for row in items("word\ncat\nphoto\ndog\n")] == ["cat", "photo", "dog"]
     assert [row[1] for row in items("text,kind,via\nHi,chat,web\nLook,photo,link\n")] == ["Hi", "Look"]
     assert [row[1] for row in items("Texts for May\ntext\nHi\n")] == ["Hi"]
+
+
+@pytest.mark.parametrize("header", ["", "review\n"])
+def test_a_list_of_sentences_is_not_cut_at_its_commas(header):
+    texts = ["It was all good.", "Slow, but fine.", "Bad; never again.", "Good, really good.", "Fine."]
+    assert [text for _, text, *_ in items(header + "\n".join(texts))] == texts
+
+
+def test_a_list_of_addresses_is_not_cut_at_its_commas():
+    addresses = [ADDRESS, "https://example.org/w_9,h_9/2.jpg", "https://example.org/3.jpg"]
+    assert [address for _, _, address, _ in items("\n".join(addresses))] == addresses
+
+
+def test_a_short_row_does_not_make_a_table_a_list():
+    assert items("review,stars\nGood,5\nBad\n", text="review")[1] == ("", "Bad", "", {"stars": ""})
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ['"Wait, he said', "No quotes", 'Fine then"'],
+        ['"Great" is the word', "b", "c"],
+        ["a", '"Never closed', "c"],
+    ],
+)
+def test_quotes_in_a_tsv_that_never_quotes_are_text(texts):
+    content = "ref\ttext\n" + "".join(f"{number}\t{text}\n" for number, text in enumerate(texts))
+    assert [text for _, text, *_ in items(content)] == texts
+
+
+def test_a_quoted_tsv_cell_can_span_lines():
+    assert [text for _, text, *_ in items('ref\ttext\n1\t"a\nb"\n2\tc\n')] == ["a\nb", "c"]
+
+
+def test_a_set_is_no_right_answer_to_a_category():
+    assert load_truth(file_of("item,labels\na,x\n"), Choices(kind="category")) == {"a": ("x",)}
+    with pytest.raises(InputError, match="several labels where one belongs"):
+        load_truth(file_of("item,labels\na,x|y\n"), Choices(kind="category"))

@@ -172,3 +172,7 @@ def test_a_piped_csv_file_needs_no_heavy_library():
         [sys.executable, "-c", code], input=HEADER + "i,a,x", capture_output=True, text=True
     )
     assert done.stdout == HEADER + "i,a,x\n[]\n"
+
+
+def test_seconds_spent_are_not_a_time_stamp():
+    assert read("item,worker,label,time\ni,w,first,12.5\ni,w,faster,3\n") == [("i", "w", "first")]

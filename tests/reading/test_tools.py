@@ -109,3 +109,13 @@ def test_an_export_of_many_blocks_loses_no_row():
     header = ["HITId", "WorkerId", "Answer.birds.owl", "Answer.birds.wren"]
     rows = [[f"{number:060}", "W1", "true", "true"] for number in range(3_000)]
     assert [row[0] for row in read(table_file(header, rows))] == [row[0] for row in rows]
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+@pytest.mark.parametrize(
+    ("value", "label"), [({"rating": 3}, "3"), ({"taxonomy": [["Dog", "Pug"]]}, "Dog / Pug")]
+)
+def test_flat_label_studio_exports_wrap_ratings_and_taxonomies(format, value, label):
+    rows = [[1, 1, 7, [value]], [1, 2, 8, [value]]]
+    content = table_file(["id", "annotation_id", "annotator", "answer"], rows, format)
+    assert read(content, label="answer") == [("1", "7", label), ("1", "8", label)]

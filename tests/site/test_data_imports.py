@@ -261,3 +261,49 @@ def test_downloaded_gold_keeps_its_uses_when_it_is_imported_again(format, traini
     job = run_import(other, "gold", {f"g.{format}": fetch(project, f"gold.{format}")}, training=training)
     assert fetch(other, "gold.csv") == fetch(project, "gold.csv")
     assert ["use column" in note for note in job.notes] == [True]
+
+
+def test_a_file_name_finds_the_item_that_shows_it_and_not_one_with_that_id():
+    project = make_project(items=0, live=False)
+    table = "id,image_url\n1,https://pictures.example/7.jpg\n2,https://pictures.example/1.jpg\n"
+    run_import(project, "items", {"items.csv": table})
+    run_import(project, "gold", {"gold.csv": "item,label\n1.jpg,Pug\n"})
+    run_import(project, "answers", {"answers.csv": "item,worker,label\n7.jpg,w,Pug\n"})
+    assert (project.truths.get().item.ref, project.answers.get().item.ref) == ("2", "1")
+
+
+def test_addresses_that_differ_in_their_query_are_different_pictures():
+    project = make_project(items=0, live=False)
+    run_import(project, "items", {"items.csv": "image_url\nhttps://pictures.example/open?id=A\n"})
+    run_import(project, "answers", {"a.csv": "item,worker,label\nhttps://pictures.example/open?id=B,w,Pug\n"})
+    assert project.answers.get().item.ref.endswith("id=B")
+
+
+def test_texts_join_the_answers_that_named_them_first():
+    project = make_project(items=0, live=False)
+    run_import(project, "answers", {"answers.csv": "item,worker,label\nA small dog,w,Pug\n"})
+    for expected in ((1, 0, 0), (0, 1, 0)):
+        assert counts(run_import(project, "items", {"items.csv": "text\nA small dog\n"})) == expected
+    assert list(project.items.values_list("text", "answered")) == [("A small dog", 1)]
+
+
+def test_one_overlong_label_costs_only_its_row():
+    table = f"item,worker,label\na,w,Pug\nb,w,{'x' * 501}\n"
+    job = run_import(None, "answers", {"answers.csv": table}, by=make_user("requester"))
+    assert counts(job) == (1, 0, 1)
+    assert "longer than 500" in causes(job)[3]
+
+
+def test_a_row_that_answers_no_question_is_left_out():
+    job = run_import(
+        make_project(), "answers", {"a.csv": "item,worker,label,feature:tail\nitem-0,w,,Curly\n"}
+    )
+    assert counts(job) == (0, 0, 1)
+
+
+def test_gold_waits_for_confirmation_when_asked_to():
+    project = make_project()
+    job = run_import(project, "gold", {"gold.csv": "item,label\nitem-0,Pug\n"}, "asking", confirm=True)
+    assert not project.truths.exists()
+    uploads.answer_question(job=job, skip_file=False, choices={"item": "item", "label": "label"})
+    assert counts(work_on(job)) == (1, 0, 0)

@@ -1,3 +1,4 @@
+import io
 from datetime import timedelta
 
 import pytest
@@ -15,6 +16,7 @@ from crowdsite.labeling.workers import set_excluded
 from crowdsite.projects.questions import QuestionSpec, add_options
 from crowdsite.projects.schema import schema_of
 from tests.support.making import HUSKY, PUG, SCENES, import_answers, join, make_project, refit, results, work
+from tests.support.uploading import client_of, fetch, fetch_rows
 
 pytestmark = pytest.mark.django_db
 
@@ -171,3 +173,40 @@ def test_failed_runs_leave_no_files_behind(monkeypatch):
     run = refit(project)
     files = default_storage.listdir(f"fits/{project.pk}")[1]
     assert sorted(files) == [f"{run.key}-snapshot.npz", f"{run.key}-state.npz"]
+
+
+def test_a_features_confidence_follows_though_the_category_is_settled():
+    project = make_project(items=30)
+    for batch, slips in enumerate((3, 2)):
+        rows = [
+            (f"item-{item}", f"w{worker}", (PUG if item % 2 else HUSKY) | slip)
+            for item in range(batch * 15, batch * 15 + 15)
+            for worker in range(8)
+            for slip in [{"hair": "Long"} if (item + worker) % slips == 0 else {}]
+        ]
+        import_answers(project, rows)
+        refit(project)
+    expected = aggregate(io.BytesIO(fetch(project, "answers.csv")))
+    stored = {row["item"]: float(row["confidence:hair"]) for row in fetch_rows(project, "results.csv")}
+    wanted = dict(zip(expected.answers.items, expected.features["hair"].certainty.tolist(), strict=True))
+    assert stored == pytest.approx(wanted, abs=2e-4)
+
+
+def test_a_warm_run_measures_new_workers_at_once_and_everyone_after_a_tenth_more(monkeypatch):
+    monkeypatch.setattr(refitting, "ALWAYS_COLD_ANSWERS", 0)
+    project, rows = simulated_project("category", items=600)
+    import_answers(project, rows[:2000])
+    refit(project)
+    import_answers(project, [(item, "new", values) for item, _, values in rows[:80:4]])
+    measured = WorkerQuality.objects.filter(since_run=refit(project).pk, member__name__in=["new", "w0"])
+    assert [(row.member.name, row.answers, row.quality > 0) for row in measured] == [("new", 20, True)]
+    import_answers(project, rows[2000:])
+    assert WorkerQuality.objects.filter(since_run=refit(project).pk, community__isnull=False).count() == 13
+
+
+def test_an_item_page_asks_for_a_run_when_the_saved_model_is_gone():
+    project = make_project()
+    work(join(project), project, PUG)
+    saved.discard(refit(project))
+    assert client_of(project.owner).get(f"/projects/{project.pk}/items/{project.items.first().pk}/").context
+    assert Run.objects.filter(status="queued").count() == 1

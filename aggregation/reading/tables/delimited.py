@@ -4,8 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator, Sequence
-from itertools import accumulate, islice
-from typing import IO, Any
+from itertools import accumulate, islice, pairwise
+from typing import IO, NamedTuple
 
 from aggregation.errors import InputError
 from aggregation.reading import limits
@@ -36,8 +36,11 @@ class DelimitedTable(Table):
         # Excel reads a first line such as "sep=;".
         hint = re.match(r'"?sep=([^\w"\r\n])"?[,;\t]*(?=[\r\n])', start, re.IGNORECASE)
         separators = hint[1] if hint else [mark for mark in SEPARATORS if mark in start] or ","
-        guesses = [_guess(start[hint.end() if hint else 0 :], mark, expected) for mark in separators]
-        _, self._separator, header_line, header = max(guesses, key=lambda guess: guess[0])
+        start = start[hint.end() if hint else 0 :]
+        best = max((_guess(start, mark, expected) for mark in separators), key=lambda guess: guess.fit)
+        if not hint and "text" in expected and best.is_prose:
+            best = _guess(start, NO_SEPARATOR, expected)
+        _, self._separator, header_line, header, _ = best
         if not header:
             raise InputError("The file is empty." if not start.strip(SEPARATORS + " \r\n") else _NO_HEADER)
         self._lines_above_rows = header_line - 1 + _height(header)
@@ -62,17 +65,29 @@ class DelimitedTable(Table):
 _NO_HEADER = "The file does not start with a header that can be read: look for a stray quote."
 
 
-def _guess(start: str, separator: str, expected: Collection[str]) -> tuple[Any, str, int, Row]:
-    """How well a separator fits, and the header that it gives."""
+class _Guess(NamedTuple):
+    fit: tuple[float, ...]
+    separator: str
+    header_line: int
+    header: Row
+    is_prose: bool = False  # the separator seems to be punctuation in a list of texts
+
+
+def _guess(start: str, separator: str, expected: Collection[str]) -> _Guess:
     batches = _records(io.StringIO(start, newline=""), separator, 1, Report(keep_going=True))
     numbered = (pair for batch in batches for pair in zip(*batch, strict=True) if filled_width(pair[1]))
     top = list(islice(numbered, TOP_ROWS))
     if not top:
-        return (-1,), separator, 0, []
+        return _Guess((-1,), separator, 0, [])
     at = find_header([row for _, row in top], expected)
     line, header = top[at]
     fitting = sum(len(row) == len(header) for _, row in top[at:]) / len(top)
-    return (known_names(header, expected), len(header) > 1, fitting, len(header)), separator, line, header
+    names = known_names(header, expected)
+    # A title stands only above the header, but a list has lines without the separator anywhere.
+    is_rare = at > 0 and (fitting < 0.5 or any(len(row) == 1 for _, row in top[at:]))
+    is_spaced = start.count(separator) == start.count(f"{separator} ")
+    is_prose = not names and fitting < 1 and (is_spaced or is_rare)
+    return _Guess((names, len(header) > 1, fitting, len(header)), separator, line, header, is_prose)
 
 
 def _records(
@@ -95,8 +110,11 @@ def _records(
         guarded = "'" in block
         while at < len(lines):
             rows, starts, error = _parse(lines, at, separator)
-            if error and "end of data" not in error and _is_one_sloppy_row(lines[starts[-1]]):
-                rows.append(next(csv.reader([lines[starts[-1]]], delimiter=separator, skipinitialspace=True)))
+            if (joined := _first_joined(lines, starts, separator, width)) is not None:
+                rows, starts, error = rows[:joined], starts[: joined + 1], "a stray quote"
+            may_go_on = "end of data" in error and fresh
+            if error and not may_go_on and _is_one_sloppy_row(lines[starts[-1]], separator, width):
+                rows.append(_sloppy_cells(lines[starts[-1]], separator))
                 starts, error = [*starts, starts[-1] + 1], ""
             if guarded:
                 rows = [[unguard_formula(c) if c[:1] == "'" else c for c in row] for row in rows]
@@ -147,6 +165,30 @@ def _even_rows(block: str, separator: str, width: int) -> EvenRows | None:
     return EvenRows(cells, width)
 
 
-def _is_one_sloppy_row(line: str) -> bool:
+def _first_joined(lines: list[str], starts: Sequence[int], separator: str, width: int) -> int | None:
+    """The first row that is really several. Many TSV files never quote, so a text may open with a quote."""
+    if separator != "\t" or isinstance(starts, range):
+        return None
+    for number, (start, end) in enumerate(pairwise(starts)):
+        if end - start > 1 and all(_is_whole_tsv_row(line, separator, width) for line in lines[start:end]):
+            return number
+    return None
+
+
+def _is_whole_tsv_row(line: str, separator: str, width: int) -> bool:
+    return separator == "\t" and line.count(separator) == width - 1 > 0
+
+
+def _is_one_sloppy_row(line: str, separator: str, width: int) -> bool:
     """As `"pug" ,w1` is: its quotes close, with more text after them."""
-    return '"' in line and line.count('"') % 2 == 0 and len(line) < limits.CELL_CHARACTERS
+    is_whole = line.count('"') % 2 == 0 or _is_whole_tsv_row(line, separator, width)
+    return '"' in line and is_whole and len(line) < limits.CELL_CHARACTERS
+
+
+def _sloppy_cells(line: str, separator: str) -> Row:
+    """Quotes around a whole cell are removed. Others, as in `"Great" is the word`, are part of its text."""
+    mark = re.escape(separator)
+    inside = '[^"\\t]' if separator == "\t" else '[^"]'
+    cell = re.compile(f' *(?:"((?:{inside}|"")*+)" *|((?:"{inside}*+")?[^{mark}]*)){mark}')
+    found = cell.findall(line.rstrip("\r\n") + separator)
+    return [literal or wrapped.replace('""', '"') for wrapped, literal in found]

@@ -1,14 +1,17 @@
 """Exports of Label Studio: JSON, and the flat JSON_MIN, CSV and TSV."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 from aggregation.reading.cells import json_of, shown_text_of
 from aggregation.reading.repeats import Clock
 from aggregation.reading.tables.base import Row, header_key
 from aggregation.reading.tools.base import Entry, Survey, Tool, fields, is_true, objects
+
+_WRAPPED = re.compile(r'\[\{"(rating|number|taxonomy)":')
 
 
 class LabelStudio(Tool):
@@ -44,7 +47,8 @@ class FlatLabelStudio(Tool):
         elif shown_text_of(self.cell(row, "annotator")):  # otherwise the item has no answers
             cells = {name: row[at] for name, at in self._own_columns.items()}
             data = cells | {"id": self.cell(row, "id")}
-            yield Entry(_worker(self.cell(row, "annotator")), self.cell(row, "created_at"), data, cells)
+            answers = {name: _unwrapped(cell) for name, cell in cells.items()}
+            yield Entry(_worker(self.cell(row, "annotator")), self.cell(row, "created_at"), data, answers)
 
     def likely_questions(self, survey: Survey) -> list[str]:
         """Nothing marks the answers, but only they differ between the rows of one item."""
@@ -64,6 +68,15 @@ class FlatLabelStudio(Tool):
 
 def _worker(user: Any) -> Any:
     return user.get("id", user.get("email")) if isinstance(user, dict) else user
+
+
+def _unwrapped(cell: Any) -> Any:
+    """Flat exports keep ratings, numbers and taxonomies as a list of results' values."""
+    values = json_of(cell) if isinstance(cell, str) and _WRAPPED.match(cell) else cell
+    if not (isinstance(values, list) and values and all(isinstance(value, dict) for value in values)):
+        return cell
+    found = [labels for value in values if (labels := _labels(value)) is not None]
+    return tuple(chain(*found)) if found else cell
 
 
 def _labels(value: dict[str, Any]) -> list[Any] | None:

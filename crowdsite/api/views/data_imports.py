@@ -22,7 +22,7 @@ AT_ONCE_BYTES = 16 * 2**20
 
 
 class ImportOptions(Shape):
-    add_labels = serializers.BooleanField(default=False, help_text="Add labels and features that are new.")
+    add_labels = serializers.BooleanField(default=False, help_text="Let answers add labels and features.")
     training = serializers.BooleanField(default=False, help_text="The gold is for the training round.")
     confirm = serializers.BooleanField(
         default=False, help_text="Ask about the columns even if they are clear."

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from crowdsite.api.calls import call
 from crowdsite.api.shapes import Parameters, Query, Shape, Values
 from crowdsite.consensus.explaining import weights_of_answers
-from crowdsite.consensus.filters import FEATURE, filter_results
+from crowdsite.consensus.filters import FEATURE, ORDERS, filter_results
 from crowdsite.consensus.models import Result, Run
 from crowdsite.consensus.votes import pulls_of, verdicts_of, votes_on
 from crowdsite.labeling.leases import picture_path
@@ -19,7 +19,6 @@ from crowdsite.projects.models import Item, MemberRole, Project, Truth
 from crowdsite.projects.schema import schema_of
 
 REVIEWER = MemberRole.REVIEWER
-ORDERS = {"added": ["item_id"], "doubtful": ["confidence", "item_id"], "sure": ["-confidence", "-item_id"]}
 
 
 def described(about: str) -> serializers.CharField:

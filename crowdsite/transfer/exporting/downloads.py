@@ -11,12 +11,13 @@ from aggregation.writing import FORMATS, table_chunks
 from crowdsite.accounts.audit_log import log
 from crowdsite.accounts.models import User
 from crowdsite.common.db import writing
+from crowdsite.common.parameters import Params
 from crowdsite.projects.models import Project
 from crowdsite.transfer import payouts
 from crowdsite.transfer.exporting.archive import archive
 from crowdsite.transfer.exporting.image_folder import image_folder
 from crowdsite.transfer.exporting.paging import each
-from crowdsite.transfer.exporting.tables import TABLES, Params, Table
+from crowdsite.transfer.exporting.tables import TABLES, Table
 from crowdsite.transfer.models import Import, Payout
 
 ZIP = "application/zip"

@@ -7,15 +7,16 @@ from pathlib import PurePath
 from aggregation.writing import jsonl_chunks
 from crowdsite.common.db import chunks
 from crowdsite.common.errors import Refused
+from crowdsite.common.parameters import Params, is_on
 from crowdsite.projects.models import Project
 from crowdsite.transfer.exporting import tables
 from crowdsite.transfer.zips import stored_chunks, zip_chunks
 
 
-def image_folder(project: Project, params: tables.Params) -> Iterator[bytes]:
+def image_folder(project: Project, params: Params) -> Iterator[bytes]:
     if not tables.chosen_results(project, params).exclude(item__picture="").exists():
         raise Refused("No uploaded picture has such a result yet.")
-    column = "item__original" if tables.is_on(params, "originals") else "item__picture"
+    column = "item__original" if is_on(params, "originals") else "item__picture"
     return zip_chunks(_entries(*tables.results(project, params, column)))
 
 

@@ -14,6 +14,7 @@ from aggregation.reading.tables.base import header_key
 from aggregation.reading.tools.plain import TIME_NAMES, WORKER_NAMES
 from aggregation.text import clean
 from crowdsite.common.errors import Refused
+from crowdsite.common.parameters import Params, is_on, share
 from crowdsite.consensus.filters import filter_results, filters_in
 from crowdsite.consensus.models import Result, WorkerQuality
 from crowdsite.labeling.models import Answer, Purpose
@@ -21,18 +22,10 @@ from crowdsite.projects.models import Offer, Project, Truth
 from crowdsite.projects.schema import schema_of
 from crowdsite.transfer.exporting.paging import each, pages
 
-Params = Mapping[str, str]
 Table = tuple[list[str], Iterable[Sequence[Any]]]
 
 # An item's own column under one of these names would be misread when the file is imported.
 RESERVED = (*ITEM_NAMES, *WORKER_NAMES, *TIME_NAMES, "label", "labels", "offered", "explanation", "image")
-
-
-def is_on(params: Params, name: str) -> bool:
-    value = params.get(name, "").strip().lower()
-    if value not in ("", "1", "true", "on", "yes", "0", "false", "off", "no"):
-        raise Refused(f"The option {name!r} takes 1 or 0.", field=name)
-    return value in ("1", "true", "on", "yes")
 
 
 class Values:
@@ -199,7 +192,7 @@ def workers(project: Project, params: Params) -> Table:
         "seconds",
     ]
     header = ["worker", "answers", *measures, "paused", "excluded", "imported", "simulated"]
-    lowest, highest = _share(params, "min_quality"), _share(params, "max_quality")
+    lowest, highest = share(params, "min_quality"), share(params, "max_quality")
     wanted_type = params.get("type", "").strip().casefold()
     members = project.members.filter(answered__gt=0)
     columns = ["name", "answered", "pause_reason", "excluded", "earned", "user", "user__is_simulated"]
@@ -243,14 +236,3 @@ def _moment(text: str) -> datetime:
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         raise Refused("Write the time as 2026-03-01 or 2026-03-01T14:30Z.", field="since") from None
-
-
-def _share(params: Params, name: str) -> float | None:
-    if not (text := params.get(name, "").strip()):
-        return None
-    try:
-        if 0 <= (share := float(text.replace(",", "."))) <= 1:
-            return share
-    except ValueError:
-        pass
-    raise Refused("A quality is a number from 0 to 1, such as 0.8.", field=name)

@@ -17,7 +17,7 @@ from crowdsite.labeling.intake import NewAnswer, NewItem
 from crowdsite.labeling.models import Answer
 from crowdsite.projects.members import free_name
 from crowdsite.projects.models import Project, Question
-from crowdsite.projects.questions import QuestionSpec, add_options, add_question
+from crowdsite.projects.questions import MAX_OPTION_LENGTH, QuestionSpec, add_options, add_question
 from crowdsite.projects.schema import schema_of
 from crowdsite.transfer.importing import matching
 from crowdsite.transfer.importing.asking import answer_choices, ask, with_features
@@ -86,7 +86,7 @@ def _make_project(job: Import, file: AnswerFile, contents: Contents) -> Project:
         raise Refused("No answer in the file has a label.")
     columns = file.resolve()
     name = columns.label or columns.labels or ("labels" if contents.kind == "labels" else "label")
-    questions = [QuestionSpec(name[:200], contents.kind, contents.labels)]
+    questions = [QuestionSpec(name[:200], contents.kind, _fit_for_options(contents.labels))]
     if contents.kind == "category":
         questions += _features(contents)
     title = PurePosixPath(job.name).stem[:200] or "Imported answers"
@@ -97,15 +97,19 @@ def _make_project(job: Import, file: AnswerFile, contents: Contents) -> Project:
 
 
 def _features(contents: Contents) -> list[QuestionSpec]:
-    return [
-        QuestionSpec(name, Question.Kind.FEATURE, found) for name, found in contents.features.items() if found
-    ]
+    options = {name: _fit_for_options(found) for name, found in contents.features.items()}
+    return [QuestionSpec(name, Question.Kind.FEATURE, found) for name, found in options.items() if found]
+
+
+def _fit_for_options(names: list[str]) -> list[str]:
+    """The rows that hold any other are left out, one by one."""
+    return [name for name in names if len(name) <= MAX_OPTION_LENGTH]
 
 
 def _add_labels(project: Project, contents: Contents) -> None:
     schema = schema_of(project)
     with writing():
-        add_options(project=project, question=schema.main, names=contents.labels)
+        add_options(project=project, question=schema.main, names=_fit_for_options(contents.labels))
         for spec in _features(contents) if project.kind == Project.Kind.CATEGORY else ():
             question = schema.find_question(spec.name)
             if question is None:
@@ -133,7 +137,8 @@ class _Store:
             ledger.note(f"Ignored features that this project does not ask about: {listed(ignored)}.")
         asked = [(schema.main, contents.labels)]
         asked += [(question, contents.features[name]) for name, question in self.options.features.items()]
-        if unknown := [n for question, names in asked for n in names if not schema.find_option(question, n)]:
+        unknown = [n for question, names in asked for n in names if not schema.find_option(question, n)]
+        if unknown := _fit_for_options(unknown):
             ledger.note(
                 f"This project has no option {listed(unknown)}. To bring in the answers that chose them,"
                 " import the file again and let it add new labels."
@@ -152,6 +157,8 @@ class _Store:
                 if len(row.worker) > MAX_WORKER_NAME:
                     raise Refused(f"The worker's name is longer than {MAX_WORKER_NAME} characters.")
                 options = self.options.options(row.labels, row.features)
+                if not options and self.project.kind == Project.Kind.CATEGORY:
+                    raise Refused("The row answers none of this project's questions.")
                 good.append((row, options, self.options.offer(row.offered, row.labels)))
             except Refused as error:
                 ledger.leave_out(str(error), row.line)

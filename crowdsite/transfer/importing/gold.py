@@ -46,6 +46,8 @@ def import_gold(ledger: Ledger, project: Project, upload: Upload) -> None:
             )
             raise ask(job, upload, error, table, choices) from None
         with TruthFile(source, choices) as file:
+            if job.confirm:
+                raise ask(job, upload, None, file.table, choices)
             items = ItemFinder(project, lambda: (row.item for row in file.rows()))
         file = stack.enter_context(TruthFile(source, choices, report))
         options = OptionFinder(project, file.features)

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 from django.core.files.storage import default_storage
+from django.db.models import F, Q
 
 from aggregation.errors import InputError
 from aggregation.reading import Ambiguous, ItemChoices, ItemFile, ItemRow
@@ -12,10 +14,17 @@ from aggregation.text import quoted
 from crowdsite.common.db import chunks
 from crowdsite.common.errors import Refused
 from crowdsite.labeling.intake import NewItem, add_items
-from crowdsite.projects.models import Project
+from crowdsite.labeling.queue import NO_CONTENT
+from crowdsite.projects.models import Item, Project
 from crowdsite.transfer.importing.asking import ask
 from crowdsite.transfer.importing.ledger import FullReport, Ledger, Tally
-from crowdsite.transfer.importing.matching import MAX_REF, check_ref, content_checksum, refs_by_checksum
+from crowdsite.transfer.importing.matching import (
+    MAX_REF,
+    check_ref,
+    content_checksum,
+    item_ids,
+    refs_by_checksum,
+)
 from crowdsite.transfer.models import Upload
 
 MAX_TEXT = 100_000
@@ -84,9 +93,29 @@ def new_item(ref: str, text: str, image_url: str, extra: dict[str, str]) -> NewI
     if len(image_url) > MAX_REF:
         raise Refused(f"The address is longer than {MAX_REF:,} characters.")
     checksum = content_checksum(text, image_url)
-    ref = ref or (f"text-{checksum[:16]}" if text else image_url)
+    ref = ref or (_name_of_text(checksum) if text else image_url)
     check_ref(ref)
     return NewItem(ref, text, image_url, checksum=checksum, extra=extra)
+
+
+def _name_of_text(checksum: str) -> str:
+    return f"text-{checksum[:16]}"
+
+
+def _under_names_of_answers(project: Project, lines: list[tuple[int, NewItem]]) -> list[tuple[int, NewItem]]:
+    """Answers that came first may have named an item by its whole text."""
+    unnamed = {item.text for _, item in lines if item.ref == _name_of_text(item.checksum)}
+    known = item_ids(project, [text for text in unnamed if len(text) <= MAX_REF])
+    if not known:
+        return lines
+    same = Item.objects.filter(NO_CONTENT | Q(text=F("ref")), pk__in=known.values())
+    names = set(same.values_list("ref", flat=True))
+    return [
+        (line, replace(item, ref=item.text))
+        if item.text in names and item.ref == _name_of_text(item.checksum)
+        else (line, item)
+        for line, item in lines
+    ]
 
 
 def _checked(rows: Sequence[ItemRow], tally: Tally) -> list[tuple[int, NewItem]]:
@@ -100,6 +129,7 @@ def _checked(rows: Sequence[ItemRow], tally: Tally) -> list[tuple[int, NewItem]]
 
 
 def _store(project: Project, lines: list[tuple[int, NewItem]], tally: Tally) -> None:
+    lines = _under_names_of_answers(project, lines)
     items = [item for _, item in lines]
     holders = refs_by_checksum(project, {item.checksum for item in items})
     taken = add_items(project=project, items=items)

@@ -34,7 +34,9 @@ def is_address(name: str) -> bool:
 
 def path_parts(name: str) -> list[str]:
     if is_address(name):
-        name = clean(unquote(name.partition("?")[0].partition("#")[0]))
+        path = name.partition("?")[0].partition("#")[0]
+        # Where the path names no picture, as in …/open?id=7, the query does.
+        name = clean(unquote(path)) if path.lower().endswith(PICTURE_SUFFIXES) else name
     return name.replace("\\", "/").split("/")
 
 
@@ -105,9 +107,12 @@ class ItemFinder:
 
     def __init__(self, project: Project, all_names: Callable[[], Iterable[str]]) -> None:
         self._project = project
-        pictures = project.items.exclude(picture="", image_url="").values_list("ref", flat=True)
-        paths = Paths(pictures)
-        self._sure, self._doubtful = paths.pair(set(all_names())) if paths else ({}, {})
+        pictures = project.items.exclude(picture="", image_url="").values_list("ref", "image_url")
+        # A ref such as `1` beside an address is an id, and says nothing of the picture's name.
+        refs = {address if address and not _suffix(ref) else ref: ref for ref, address in pictures}
+        paths = Paths(refs)
+        sure, self._doubtful = paths.pair(set(all_names())) if paths else ({}, {})
+        self._sure = {name: refs[path] for name, path in sure.items() if _suffix(name) or refs[path] == path}
 
     def find(self, names: Iterable[str]) -> tuple[dict[str, int], dict[str, str]]:
         """For one chunk of names: the items' ids, and why each doubtful name has none."""

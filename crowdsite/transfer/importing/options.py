@@ -6,7 +6,7 @@ from functools import lru_cache
 from aggregation.text import quoted
 from crowdsite.common.errors import Refused
 from crowdsite.projects.models import Project, Question
-from crowdsite.projects.questions import offer_for
+from crowdsite.projects.questions import check_option_name, offer_for
 from crowdsite.projects.schema import schema_of
 
 
@@ -48,5 +48,6 @@ class OptionFinder:
     def _option(self, question: Question, name: str) -> int:
         option = self.schema.find_option(question, name)
         if option is None:
+            check_option_name(name)
             raise Refused(f"{quoted(name)} is not an option of {quoted(question.name)}.")
         return option.pk

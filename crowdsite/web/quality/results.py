@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 
 from crowdsite.common.errors import Refused
 from crowdsite.consensus import audits
-from crowdsite.consensus.filters import FEATURE, filter_results, filters_in
+from crowdsite.consensus.filters import FEATURE, ORDERS, filter_results, filters_in
 from crowdsite.consensus.models import Result, Run
 from crowdsite.consensus.votes import verdicts_of, votes_on
 from crowdsite.projects.models import Project
@@ -18,7 +18,6 @@ from crowdsite.web.quality.live import Live, fit_of
 from crowdsite.web.quality.paging import page_of
 
 PER_PAGE = 20
-ORDERS = {"added": ["item_id"], "doubtful": ["confidence", "item_id"], "sure": ["-confidence", "-item_id"]}
 COUNTED = {"disputed": "disputed", "differs": "differs_from_vote", "tied": "tied"}
 STEPS = [f"{step / 20:g}" for step in range(21)]
 

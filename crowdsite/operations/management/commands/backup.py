@@ -21,6 +21,8 @@ class Command(BaseCommand):
     def handle(self, *, file: Path, **options: Any) -> None:
         if file.is_dir():
             file /= f"crowdsite-{timezone.now():%Y%m%d-%H%M%S}.zip"
+        if file.suffix.lower() != ".zip":
+            raise CommandError(f"{file} is neither a folder that exists nor a name that ends in .zip.")
         if file.exists():
             raise CommandError(f"{file} already exists. Choose another name.")
         try:
