@@ -79,6 +79,7 @@ def test_label_sets_are_joined_and_none_apply_is_empty(run, tmp_path):
         (["plain.csv", "--threads", "0"], "threads must be at least 1"),
         (["plain.csv", "--gold", "other.csv"], "--gold: none of its items"),
         (["plain.csv", "--workers", "nowhere/workers.csv"], "nowhere"),
+        (["plain.csv", "--workers", "./plain.csv"], "also read"),
     ],
 )
 def test_bad_input_gets_one_line(run, tmp_path, words, cause):

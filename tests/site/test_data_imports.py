@@ -295,9 +295,8 @@ def test_one_overlong_label_costs_only_its_row():
 
 
 def test_a_row_that_answers_no_question_is_left_out():
-    job = run_import(
-        make_project(), "answers", {"a.csv": "item,worker,label,feature:tail\nitem-0,w,,Curly\n"}
-    )
+    table = "item,worker,label,feature:tail\nitem-0,w,,Curly\n"
+    job = run_import(make_project(), "answers", {"answers.csv": table})
     assert counts(job) == (0, 0, 1)
 
 
