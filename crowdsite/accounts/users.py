@@ -2,6 +2,7 @@
 
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
+from django.http import HttpRequest
 
 from crowdsite.accounts.audit_log import log
 from crowdsite.accounts.models import ApiToken, Role, User
@@ -109,6 +110,11 @@ def issue_token(*, user: User, name: str = "") -> str:
 def revoke_token(*, token: ApiToken) -> None:
     with writing():
         token.delete()
+
+
+def bearer_secret(request: HttpRequest) -> str | None:
+    scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
 
 
 def user_for_token(secret: str) -> User | None:

@@ -76,6 +76,7 @@ urlpatterns = [
     route(f"{P}audit/", "audit", GET=review.read_audit, POST=review.draw_audit),
     route(f"{P}audit/checks/", "checks", GET=review.list_checks),
     route(f"{P}audit/checks/<int:check_id>/", "check", PUT=review.judge, DELETE=review.take_back_verdict),
+    route(f"{P}audit/checks/<int:check_id>/drop/", "drop-check", POST=review.drop_check),
     route(f"{P}webhooks/", "webhooks", GET=webhooks.list_webhooks, POST=webhooks.create_webhook),
     route(WEBHOOK, "webhook", DELETE=webhooks.delete_webhook),
     route(f"{WEBHOOK}ping/", "ping", POST=webhooks.ping_webhook),

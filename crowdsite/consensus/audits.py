@@ -10,7 +10,7 @@ from aggregation import policy
 from crowdsite.accounts.audit_log import log
 from crowdsite.accounts.models import User
 from crowdsite.common.db import writing
-from crowdsite.common.errors import Refused
+from crowdsite.common.errors import Conflict, Refused
 from crowdsite.consensus.models import AuditCheck, Result
 from crowdsite.labeling.qualifying import score
 from crowdsite.projects.models import Outcome, Project
@@ -33,9 +33,10 @@ def draw(*, project: Project, size: int = USUAL_SIZE, by: User) -> int:
     if not 1 <= size <= LARGEST_SIZE - project.audit_checks.count():
         raise Refused(f"An audit holds from 1 to {LARGEST_SIZE:,} items.", field="size")
     results = Result.objects.showing().filter(project=project, known=False, item__audit_check=None)
-    pool = list(results.exclude(item__outcome=Outcome.WITHDRAWN).values_list("item", flat=True))
+    hidden = [Outcome.WITHDRAWN, Outcome.ABSENT]
+    pool = list(results.exclude(item__outcome__in=hidden).values_list("item", flat=True))
     if not pool:
-        raise Refused("There are no results left to audit.")
+        raise Refused("There are no results left to audit. An item needs its picture or text for that.")
     drawn = [AuditCheck(project=project, item_id=pk) for pk in random.sample(pool, min(size, len(pool)))]
     with writing():
         AuditCheck.objects.bulk_create(drawn, ignore_conflicts=True)
@@ -48,10 +49,21 @@ def next_check(project: Project) -> AuditCheck | None:
 
 
 def judge(*, check: AuditCheck, options: list[int], by: User) -> None:
+    if check.judged_at and check.author_id != by.pk:
+        raise Conflict("Someone else has judged this item, and their verdict stays.")
     check.options, check.author, check.judged_at = schema_of(check.project).check(options), by, timezone.now()
     result = Result.objects.showing().filter(item=check.item_id, known=False).first()
     check.predicted, check.confidence = (result.options, result.confidence) if result else (None, None)
     check.save()
+
+
+def drop(*, check: AuditCheck, by: User) -> None:
+    """For an item that cannot be seen. It is logged, since dropping hard items would flatter the results."""
+    if check.judged_at:
+        raise Conflict("This item has a verdict, so it stays in the audit.")
+    with writing():
+        check.delete()
+        log(by, "audit item dropped", check.item.ref, project_id=check.project_id)
 
 
 def reopen(*, check: AuditCheck) -> None:

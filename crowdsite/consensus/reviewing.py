@@ -4,7 +4,10 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 
 from crowdsite.accounts.models import User
+from crowdsite.common.db import writing
+from crowdsite.common.errors import Conflict
 from crowdsite.consensus.models import Result, Run
+from crowdsite.labeling.queue import lock_queue
 from crowdsite.labeling.truths import NewTruth, remove_truth, set_truths
 from crowdsite.projects.access import role_in
 from crowdsite.projects.models import Item, MemberRole, Project, Truth
@@ -16,12 +19,27 @@ def review_queue(project: Project) -> QuerySet[Result]:
 
 
 def decide(
-    *, item: Item, options: list[int], use: str = Truth.Use.DECISION, explanation: str = "", by: User
+    *,
+    item: Item,
+    options: list[int],
+    use: str = Truth.Use.DECISION,
+    explanation: str = "",
+    seen: int | None = None,
+    by: User,
 ) -> None:
-    """Fixes the item's result and feeds the next fit. As gold, it also tests or trains workers."""
-    _require_right_to_change(item, by)
-    truth = NewTruth(item.pk, options, explanation)
-    set_truths(project=item.project, truths=[truth], use=use, reviewed=True, by=by)
+    """Fixes the item's result and feeds the next fit. As gold, it also tests or trains workers.
+
+    `seen` is the id of the truth that the reviewer was shown, or 0 for none. Another's later one then stays.
+    """
+    with writing():
+        lock_queue(item.project_id)
+        old = Truth.objects.filter(item=item).first()
+        if old and seen not in (None, old.pk) and old.author_id != by.pk:
+            raise Conflict("Someone else has just decided this item. Their decision is shown, and stays.")
+        _require_right_to_change(item, by)
+        stays_uploaded = old is not None and not old.reviewed and use != Truth.Use.DECISION
+        truth = NewTruth(item.pk, options, explanation)
+        set_truths(project=item.project, truths=[truth], use=use, reviewed=not stays_uploaded, by=by)
 
 
 def undo(*, item: Item, by: User) -> None:

@@ -14,7 +14,8 @@ from crowdsite.labeling.desk import Desk, desk_of
 from crowdsite.labeling.handout import Hand, fill, look_again
 from crowdsite.labeling.models import Answer, Lease, Purpose, Skip
 from crowdsite.labeling.queue import lock_queue
-from crowdsite.projects.models import Item, Project
+from crowdsite.projects.models import Item, Outcome, Project
+from crowdsite.projects.questions import offer_for
 from crowdsite.projects.schema import schema_of
 
 LONGEST_ANSWER_SECONDS = 3600
@@ -31,6 +32,9 @@ class Choice:
     def resolve(self, project: Project) -> tuple[list[int], int | None]:
         schema = schema_of(project)
         option_ids = schema.parse(self.values) if self.options is None else schema.check(self.options)
+        if self.offer is None and schema.offer_id and schema.retired_among(option_ids):
+            shown = {option.pk for option in schema.offered(schema.main)}
+            return option_ids, offer_for(project, shown | set(option_ids)).pk
         if self.offer is None:
             return option_ids, schema.offer_id
         if type(self.offer) is not int or self.offer not in schema.offer_ids:
@@ -129,10 +133,10 @@ def _save(desk: Desk, item_id: int, options: list[int], offer_id: int | None, se
     purpose, held = lease[0]
     paid = purpose != Purpose.TRAINING
     counted = paid and not member.excluded
-    ((answered, wanted),) = query(
+    ((answered, leased, wanted, outcome),) = query(
         "UPDATE projects_item SET answered = answered + %s, leased = leased - %s, version = version + 1,"
         " answered_at = %s, outcome = CASE WHEN outcome = 'open' AND answered + %s >= %s THEN 'full'"
-        " ELSE outcome END WHERE id = %s RETURNING answered, wanted",
+        " ELSE outcome END WHERE id = %s RETURNING answered, leased, wanted, outcome",
         int(counted),
         int(held and purpose == Purpose.WORK),
         now,
@@ -140,6 +144,10 @@ def _save(desk: Desk, item_id: int, options: list[int], offer_id: int | None, se
         desk.project.max_answers,
         item_id,
     )
+    # A late answer takes the place that another worker's lease now holds, so it is the extra one.
+    extra = purpose == Purpose.WORK and answered + (0 if held else leased) > wanted
+    if extra and held and outcome in (Outcome.OPEN, Outcome.FULL):
+        extra = Answer.objects.counted().filter(item=item_id, extra=False).count() >= wanted
     if seconds is None and member.answered_at:
         seconds = (desk.now - member.answered_at).total_seconds()
     query(
@@ -151,7 +159,7 @@ def _save(desk: Desk, item_id: int, options: list[int], offer_id: int | None, se
         json.dumps(options),
         offer_id,
         purpose,
-        purpose == Purpose.WORK and answered > wanted,
+        extra,
         seconds if seconds is not None and 0 <= seconds <= LONGEST_ANSWER_SECONDS else None,
         now,
     )

@@ -35,12 +35,11 @@ class Desk:
     # Other workers had locked every item that was tried, so there may be work after all.
     contended: bool = False
 
-    def budget_left(self) -> int | None:
-        if self.project.budget is None:
-            return None
-        earned = self.project.members.aggregate(total=Sum("earned", default=0))["total"]
-        promised = Lease.objects.filter(project=self.project, held=True).exclude(purpose="training").count()
-        return self.project.budget - earned - promised
+    def spent(self) -> int:
+        return self.project.members.aggregate(total=Sum("earned", default=0))["total"]
+
+    def promised(self) -> int:
+        return Lease.objects.filter(project=self.project, held=True).exclude(purpose="training").count()
 
 
 @contextmanager

@@ -85,6 +85,8 @@ def fill(desk: Desk) -> Hand:
             cards = leases.held_by(member)
         elif member.stage == stage:
             break
+    if limit == State.QUOTA and not cards and member.stage == Member.Stage.TEST:
+        qualifying.mark_test(desk.project, member)
     if member.pause_reason or member.excluded:
         return Hand([], State.PAUSED, member)
     return Hand(cards, State.WORKING if cards else limit or State.WAITING, member)
@@ -96,8 +98,11 @@ def _limit_reached(desk: Desk, held: int) -> State | None:
         return State.PAUSED
     if member.quota is not None and member.earned + held >= member.quota:
         return State.QUOTA
-    left = desk.budget_left()
-    return State.BUDGET if left is not None and left <= 0 else None
+    if desk.project.budget is None:
+        return None
+    left = desk.project.budget - desk.spent()
+    # A budget that is only promised comes free again if those leases lapse.
+    return State.BUDGET if left <= 0 else State.WAITING if left <= desk.promised() else None
 
 
 def _choose(desk: Desk, cards: list[Card]) -> tuple[int, str] | None:

@@ -10,7 +10,7 @@ from django.db.models.functions import RowNumber
 from crowdsite.common.db import query, stamp
 from crowdsite.labeling.models import Lease, Purpose, Queue
 from crowdsite.labeling.queue import lock_queue, requeue
-from crowdsite.projects.models import Member
+from crowdsite.projects.models import Member, Project
 
 LEASE_TIME = timedelta(minutes=5)
 HAND_SIZE = 2
@@ -32,8 +32,9 @@ class Card:
         return {"id": self.key} | {name: value for name, value in content.items() if value}
 
 
-def picture_path(key: str) -> str:
-    return f"/media/items/{key}/"
+def picture_address(key: str, picture: str, image_url: str) -> str:
+    """From an item's fields. An uploaded picture comes before an outside one."""
+    return f"/media/items/{key}/" if picture else image_url
 
 
 def held_by(member: Member) -> list[Card]:
@@ -45,7 +46,7 @@ def held_by(member: Member) -> list[Card]:
         member.pk,
     )
     return [
-        Card(key, text, picture_path(key) if picture else address, purpose)
+        Card(key, text, picture_address(key, picture, address), purpose)
         for key, text, address, picture, purpose in rows
     ]
 
@@ -89,6 +90,11 @@ def lapse(queue: Queue, leases: QuerySet[Lease]) -> None:
     freed = Counter(item_id for _, item_id, purpose, _ in rows if purpose == Purpose.WORK)
     for count in set(freed.values()):
         requeue(queue, [pk for pk in freed if freed[pk] == count], leased=F("leased") - count)
+
+
+def free_items(member: Member) -> None:
+    if member.project.status != Project.Status.DELETED and member.leases.filter(held=True).exists():
+        lapse(lock_queue(member.project_id), member.leases.all())
 
 
 def _forget_oldest(member_ids: set[int]) -> None:

@@ -13,8 +13,7 @@ from crowdsite.accounts.users import keep_an_admin
 from crowdsite.common.codes import new_key
 from crowdsite.common.db import writing
 from crowdsite.common.errors import Conflict
-from crowdsite.labeling.leases import lapse
-from crowdsite.labeling.queue import lock_queue
+from crowdsite.labeling.leases import free_items
 from crowdsite.projects.members import remove_member
 from crowdsite.projects.models import Member, Project
 
@@ -23,7 +22,7 @@ def dismiss(*, member: Member, by: User) -> None:
     """Removes the member, and frees the items that they hold at once."""
     with writing():
         remove_member(member=member, by=by)
-        _free_items(member)
+        free_items(member)
 
 
 def is_borrowable(user: User) -> bool:
@@ -42,7 +41,7 @@ def erase_account(*, user: User, by: User | None) -> None:
         spellings = "|".join(map(re.escape, sorted(names - {""}, key=len, reverse=True)))
         mention = re.compile(rf"(?<!\w)(?:{spellings})(?!\w)", re.IGNORECASE)
         for member in members:
-            _free_items(member)
+            free_items(member)
             member.user, member.name, member.outside_id = None, f"erased-{new_key()[:10]}", ""
             member.removed, member.pause_reason = True, mention.sub("…", member.pause_reason)
             member.save(update_fields=["user", "name", "outside_id", "removed", "pause_reason"])
@@ -66,8 +65,3 @@ def _require_no_projects(user: User) -> None:
         raise Conflict(f"This account owns {listed(names)}. Hand over or delete its projects first.")
     if owned.exists():
         raise Conflict("A deleted project of this account is still being removed. Try again in a minute.")
-
-
-def _free_items(member: Member) -> None:
-    if member.project.status != Project.Status.DELETED and member.leases.filter(held=True).exists():
-        lapse(lock_queue(member.project_id), member.leases.all())

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, F, OuterRef, Q, Subquery, Sum
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
 from crowdsite.common.db import query
-from crowdsite.labeling.models import Answer
-from crowdsite.projects.models import Member, MemberRole, Outcome, Project
+from crowdsite.labeling.models import Answer, Skip
+from crowdsite.projects.models import Item, Member, MemberRole, Outcome, Project
 
 # Managers can label too, but count as workers only once they have.
 ABLE = (
@@ -59,14 +59,22 @@ def progress_of(project: Project) -> Progress:
 
 def lacks_workers(project: Project, progress: Progress) -> bool:
     """Whether some open item wants more answers than the able workers have left to give it."""
-    if not progress.open or progress.able_workers >= project.max_answers:
+    able, items = progress.able_workers, project.items.filter(outcome=Outcome.OPEN)
+    if not progress.open:
         return False
-    able = Member.objects.filter(ABLE, project=project)
-    given = Answer.objects.filter(item=OuterRef("pk"), member__in=list(able.values_list("pk", flat=True)))
-    count = Coalesce(Subquery(given.values("item").annotate(count=Count("*")).values("count")), 0)
-    items = project.items.filter(outcome=Outcome.OPEN, wanted__gt=progress.able_workers)
-    return (
-        items.alias(given=count)
-        .filter(wanted__gt=F("answered") + progress.able_workers - F("given"))
-        .exists()
-    )
+    if able < project.max_answers and _is_short(project, able, items.filter(wanted__gt=able)):
+        return True
+    # Among the other items, only one that many have skipped can run out of workers.
+    skipped = project.skips.values("item").annotate(count=Count("*"))
+    often = skipped.filter(count__gt=able - project.max_answers).values("item")
+    return _is_short(project, able, Item.objects.filter(pk__in=often, outcome=Outcome.OPEN))
+
+
+def _is_short(project: Project, able: int, items: QuerySet[Item]) -> bool:
+    workers = Member.objects.filter(ABLE, project=project).values("pk")
+
+    def used_up(model: type[Answer | Skip]) -> Coalesce:
+        rows = model.objects.filter(Exists(workers.filter(pk=OuterRef("member"))), item=OuterRef("pk"))
+        return Coalesce(Subquery(rows.values("item").annotate(count=Count("*")).values("count")), 0)
+
+    return items.filter(wanted__gt=F("answered") + able - used_up(Answer) - used_up(Skip)).exists()

@@ -11,8 +11,10 @@ from crowdsite.accounts.audit_log import log
 from crowdsite.accounts.models import User
 from crowdsite.common.checks import save_checked
 from crowdsite.common.db import writing
-from crowdsite.common.errors import Refused
-from crowdsite.labeling.models import Queue
+from crowdsite.common.errors import Conflict, Refused
+from crowdsite.labeling.leases import lapse
+from crowdsite.labeling.models import Lease, Queue
+from crowdsite.labeling.qualifying import start_over
 from crowdsite.labeling.queue import NO_CONTENT, lock_queue, reconsider, reconsider_all
 from crowdsite.projects.access import require_requester
 from crowdsite.projects.members import add_member
@@ -58,17 +60,21 @@ def create_project(*, owner: User, questions: Sequence[QuestionSpec], **settings
 def change_settings(*, project: Project, **settings: Any) -> None:
     """New answer limits hold as soon as this returns."""
     with writing():
-        lock_queue(project.pk)  # a run checks the revision under this lock before it writes its plan
+        queue = lock_queue(project.pk)  # a run checks the revision under this lock before it writes its plan
         project.refresh_from_db()
         changed = _assign(project, settings)
         save_checked(project, only=sorted(changed))
         if changed & AFFECT_RUNS:
             Project.objects.filter(pk=project.pk).update(revision=F("revision") + 1)
+        if "entry_test_size" in changed:
+            start_over(project, queue)
     if changed & LIMITS:
         reconsider_all(project)
 
 
 def publish(*, project: Project, by: User) -> None:
+    if project.status == Project.Status.ARCHIVED:
+        raise Conflict("This project is archived. Bring it back first.")
     if not project.items.exclude(NO_CONTENT).exists():
         raise Refused("Add at least one image or text before publishing.")
     set_status(project=project, status=Project.Status.LIVE, by=by)
@@ -85,7 +91,9 @@ def set_status(*, project: Project, status: str, by: User) -> None:
 def set_withdrawn(*, item: Item, withdrawn: bool, by: User) -> None:
     """A withdrawn item is no longer handed out. Its answers and result stay."""
     with writing():
-        lock_queue(item.project_id)
+        queue = lock_queue(item.project_id)
+        if withdrawn:
+            lapse(queue, Lease.objects.filter(item=item))
         item.withdrawn = withdrawn
         item.save(update_fields=["withdrawn"])
         reconsider(item.project, [item.pk])

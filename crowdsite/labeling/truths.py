@@ -8,6 +8,7 @@ from crowdsite.accounts.models import User
 from crowdsite.common.db import chunks, writing
 from crowdsite.common.errors import Refused
 from crowdsite.labeling.models import Queue
+from crowdsite.labeling.qualifying import start_over
 from crowdsite.labeling.queue import lock_queue, reconsider
 from crowdsite.projects.models import Item, Project, Truth
 from crowdsite.projects.questions import offer_for
@@ -61,6 +62,8 @@ def set_truths(
             Truth.objects.filter(item__in=rows).delete()
             Truth.objects.bulk_create(rows.values())
             _follow(project, queue, list(rows))
+            if use != Truth.Use.DECISION:
+                start_over(project, queue)
             first = chunk[0].item_id
             detail = f"{refs[first]}: {schema.values(rows[first].options)}"
             log(by, f"{use} set", detail if len(rows) == 1 else f"{len(rows)} items", project_id=project.pk)

@@ -3,8 +3,8 @@
 from crowdsite.accounts.audit_log import log
 from crowdsite.accounts.models import User
 from crowdsite.common.db import writing
-from crowdsite.labeling.leases import lapse
-from crowdsite.labeling.queue import lock_queue, reconsider
+from crowdsite.labeling.leases import free_items
+from crowdsite.labeling.queue import reconsider
 from crowdsite.projects.models import Member
 
 
@@ -13,12 +13,14 @@ def pause(*, member: Member, reason: str, by: User | None) -> None:
     with writing():
         member.pause_reason = reason.strip()[:300] or "A manager paused you."
         member.save(update_fields=["pause_reason"])
-        _free_items(member)
+        free_items(member)
         log(by, "worker paused", member.pause_reason, project_id=member.project_id, person=member.user)
 
 
 def resume(*, member: Member, by: User) -> None:
     """The same evidence would pause them again, so from now on runs only flag them."""
+    if not member.pause_reason:
+        return
     with writing():
         member.pause_reason, member.trusted = "", True
         member.save(update_fields=["pause_reason", "trusted"])
@@ -30,13 +32,8 @@ def set_excluded(*, member: Member, excluded: bool, by: User) -> None:
     with writing():
         member.excluded = excluded
         member.save(update_fields=["excluded"])
-        _free_items(member)
+        free_items(member)
         answered = list(member.answers.order_by("item").values_list("item", flat=True))
         reconsider(member.project, answered, recount=True)
         action = "answers excluded" if excluded else "answers restored"
         log(by, action, f"member {member.pk}", project_id=member.project_id, person=member.user)
-
-
-def _free_items(member: Member) -> None:
-    if member.leases.filter(held=True).exists():
-        lapse(lock_queue(member.project_id), member.leases.all())

@@ -5,7 +5,7 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from crowdsite.accounts.users import user_for_token
+from crowdsite.accounts.users import bearer_secret, user_for_token
 from crowdsite.common.db import query
 
 
@@ -33,8 +33,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
 
 
 def _may_see_metrics(request: HttpRequest) -> bool:
-    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer":
+    if (secret := bearer_secret(request)) is None:
         return getattr(request.user, "is_admin", False)
     if settings.METRICS_TOKEN and constant_time_compare(secret, settings.METRICS_TOKEN):
         return True

@@ -45,6 +45,16 @@ def add_by_username(*, project: Project, usernames: Iterable[str], role: str, by
         return [add_member(project=project, user=user, role=role, by=by) for user in users.values() if user]
 
 
+def set_quota(*, member: Member, quota: int | None, by: User) -> None:
+    """The most answers that they may give in all. None lifts the limit."""
+    if quota is None and member.outside_id:
+        raise Refused("A Prolific participant needs a limit, at which they get their code.", field="quota")
+    with writing():
+        member.quota = quota
+        save_checked(member, only=["quota"])
+        log(by, "answer limit set", str(quota or "none"), project_id=member.project_id, person=member.user)
+
+
 def hand_over(*, project: Project, to: User, by: User) -> None:
     """The former owner stays a manager."""
     if by.pk != project.owner_id and not by.is_admin:

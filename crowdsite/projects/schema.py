@@ -30,6 +30,9 @@ class Schema:
     def options_of(self, question: Question) -> list[Option]:
         return list(self._by_name[question.pk].values())
 
+    def offered(self, question: Question) -> list[Option]:
+        return [option for option in self.options_of(question) if not option.retired]
+
     def find_question(self, name: str) -> Question | None:
         return self._questions_by_name.get(fold(name))
 

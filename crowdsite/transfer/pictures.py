@@ -8,12 +8,14 @@ import numpy as np
 import pi_heif
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import UploadedFile
 from PIL import Image, ImageCms, ImageOps, ImageStat, UnidentifiedImageError
 
 from crowdsite.common.codes import new_key
 from crowdsite.common.errors import Refused
 from crowdsite.labeling.intake import NewItem
-from crowdsite.projects.models import Project
+from crowdsite.projects import options
+from crowdsite.projects.models import Option, Project
 
 MAX_BYTES = 100 * 2**20
 MAX_PIXELS = 120_000_000
@@ -60,6 +62,17 @@ def store_example(project: Project, data: bytes) -> str:
     """A small picture that illustrates an option. Returns its name in storage."""
     image, _ = _decode(data, EXAMPLE_SIDE)
     return _save(image, f"projects/{project.pk}/examples/{new_key()}")
+
+
+def set_example(*, project: Project, option: Option, upload: UploadedFile) -> None:
+    """Gives an option an uploaded picture. Nothing stays in storage if that fails."""
+    check_size(upload.size or 0)
+    stored = store_example(project, upload.read())
+    try:
+        options.set_example(project=project, option=option, stored_name=stored)
+    except Exception:
+        default_storage.delete(stored)
+        raise
 
 
 def discard(item: NewItem) -> None:

@@ -8,10 +8,11 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from aggregation.errors import InputError
 from crowdsite.accounts.models import User
+from crowdsite.accounts.users import bearer_secret, user_for_token
 from crowdsite.projects import access
 from crowdsite.projects.models import MemberRole
 
@@ -41,6 +42,20 @@ def project_page(at_least: str) -> Callable[[View], View]:
 for_workers = project_page(MemberRole.WORKER)
 for_reviewers = project_page(MemberRole.REVIEWER)
 for_managers = project_page(MemberRole.MANAGER)
+
+
+def taking_tokens(view: View) -> View:
+    """For pictures: API replies hold their addresses, so a token opens them as a session does."""
+
+    @wraps(view)
+    def identified(request: Any, **arguments: Any) -> HttpResponseBase:
+        if (secret := bearer_secret(request)) is not None:
+            request.user = user_for_token(secret)
+            if request.user is None:
+                return HttpResponse(status=401, headers={"WWW-Authenticate": "Bearer"})
+        return view(request, **arguments)
+
+    return identified
 
 
 def for_admins(view: View) -> View:

@@ -2,15 +2,14 @@
 
 from pathlib import PurePath
 
-from django.contrib.auth.views import redirect_to_login
+from django.contrib.auth.decorators import login_required
 from django.core.files.storage import default_storage
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import FileResponse, Http404
 from django.urls import path
 from django.views.decorators.http import require_safe
 
-from crowdsite.accounts.models import User
-from crowdsite.accounts.users import user_for_token
 from crowdsite.common.db import query
+from crowdsite.web.guards import SignedIn, taking_tokens
 
 # A worker may see only the picture, and only of an item that they were handed.
 VISIBLE = """
@@ -23,15 +22,11 @@ WHERE i.key = %s AND p.status <> 'deleted' AND (%s OR EXISTS (
 """
 
 
+@taking_tokens
+@login_required
 @require_safe
-def item_file(request: HttpRequest, key: str, column: str) -> HttpResponseBase:
-    """API replies hold these addresses, so a token opens them as a session does."""
-    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    user = user_for_token(secret.strip()) if scheme.lower() == "bearer" else request.user
-    if user is None:
-        return HttpResponse(status=401, headers={"WWW-Authenticate": "Bearer"})
-    if not isinstance(user, User):
-        return redirect_to_login(request.path)
+def item_file(request: SignedIn, key: str, column: str) -> FileResponse:
+    user = request.user
     found = query(VISIBLE.format(column=column), key, user.is_admin, user.pk, column == "picture")
     if not found:
         raise Http404

@@ -90,3 +90,28 @@ def test_no_gold_asks_for_a_retired_option():
     assert (counts(job), "is retired" in causes(job)[2]) == ((1, 0, 1), True)
     decide(**verdict)
     assert item.truth.use == "decision"
+
+
+def test_the_first_of_two_reviewers_decides(project, client):
+    item, husky = project.items.get(ref="item-3"), schema_of(project).parse(HUSKY)
+    decide(item=item, options=husky, by=join(project, "reviewer"))
+    address = f"/projects/{project.pk}/review/{item.pk}/"
+    assert "Someone else" in client.post(address, ticks(project, PUG), follow=True).text
+    assert project.truths.get().options == husky
+    client.post(address, ticks(project, PUG) | {"seen": project.truths.get().pk})
+    assert project.truths.get().options != husky
+
+
+def test_uploaded_gold_that_a_manager_explains_is_still_uploaded_gold(project):
+    item, pug = project.items.first(), schema_of(project).parse(PUG)
+    set_truths(project=project, truths=[NewTruth(item.pk, pug)], use="gold", reviewed=False, by=None)
+    decide(item=item, options=pug, use="gold", explanation="Flat face", by=project.owner)
+    assert list(project.truths.values_list("reviewed", "explanation")) == [(False, "Flat face")]
+
+
+def test_an_audit_gets_past_items_that_cannot_be_seen(project, client):
+    run_import(project, "answers", {"answers.csv": "item,worker,label\nunseen,a,Pug\n"})
+    refit(project)
+    assert audits.draw(project=project, by=project.owner) == 4
+    client.post(f"/projects/{project.pk}/audit/{audits.next_check(project).pk}/drop/")
+    assert project.audit_checks.count() == 3

@@ -286,3 +286,10 @@ def test_those_who_have_met_their_quota_or_lost_their_account_cannot_finish_a_pr
     assert not lacks_workers(project, progress_of(project))
     set_active(user=gone, active=False, by=None)
     assert lacks_workers(project, progress_of(project))
+
+
+def test_a_guest_of_two_projects_is_led_back_to_the_first():
+    first, second = (make_link(make_project(), "guest") for _ in range(2))
+    client = enter(second.get_absolute_url(), enter(first.get_absolute_url()))
+    assert client.get(f"/projects/{first.project_id}/work/").url == first.get_absolute_url()
+    assert who(enter(first.get_absolute_url(), client)) == first.members.get().user

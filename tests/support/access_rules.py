@@ -100,6 +100,7 @@ TABLE = [
         POST P/audit/draw/
         POST P/audit/{check_id}/
         POST P/audit/{check_id}/undo/
+        POST P/audit/{check_id}/drop/
         GET A/progress/
         GET A/labels/
         GET POST A/runs/
@@ -116,6 +117,7 @@ TABLE = [
         GET POST A/audit/
         GET A/audit/checks/
         PUT DELETE A/audit/checks/{check_id}/
+        POST A/audit/checks/{check_id}/drop/
         """,
     ),
     (
@@ -150,6 +152,7 @@ TABLE = [
         GET P/people/
         POST P/people/add/
         POST P/people/{member_id}/role/
+        POST P/people/{member_id}/quota/
         POST P/people/{member_id}/remove/
         POST P/people/{member_id}/owner/
         POST P/people/links/

@@ -150,6 +150,9 @@ def _start(request: Request, project: Project | None, kind: str, *, send: bool =
     options = ImportOptions(data=request.POST.dict())
     options.is_valid(raise_exception=True)
     form = request.POST
+    known = {*options.fields, *CHOICES.get(str(kind), ()), "what", "paths", "files", "csrfmiddlewaretoken"}
+    if unknown := sorted(form.keys() - known):
+        raise Refused("This call has no such field.", field=unknown[0][:80])
     names = [name for name in CHOICES.get(str(kind), ()) if name in form]
     job = uploads.open_import(
         project=project,

@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from crowdsite.api.authentication import user_of
 from crowdsite.api.calls import call
 from crowdsite.api.shapes import Search, Strict, whole
+from crowdsite.common.db import writing
 from crowdsite.labeling.leaving import dismiss
 from crowdsite.projects import join_links, members
 from crowdsite.projects.models import JoinLink, Member, MemberRole, Project
@@ -17,8 +18,9 @@ from crowdsite.projects.models import JoinLink, Member, MemberRole, Project
 MANAGER = MemberRole.MANAGER
 
 
-class NewRole(Strict):
-    role = serializers.ChoiceField(MemberRole.values)
+class MemberChange(Strict):
+    role = serializers.ChoiceField(MemberRole.values, help_text="This also brings a removed member back.")
+    quota = whole(allow_null=True, help_text="The most answers that they may give in all.")
 
 
 class NewMember(Strict):
@@ -38,6 +40,7 @@ class MemberShown(serializers.ModelSerializer[Member]):
             "username",
             "name",
             "role",
+            "quota",
             "removed",
             "guest",
             "simulated",
@@ -84,13 +87,18 @@ def add_member(request: Request, project: Project, body: dict[str, Any]) -> Memb
     return members.add_by_username(project=project, usernames=names, role=body["role"], by=by)[0]
 
 
-@call(MANAGER, body=NewRole, reply=MemberShown)
+@call(MANAGER, body=MemberChange, reply=MemberShown)
 def change_member(request: Request, project: Project, member_id: int, body: dict[str, Any]) -> Member:
-    """Change a member's role. This also brings a removed member back."""
+    """Change a member's role, or their limit of answers."""
     member = _member(project, member_id)
-    return (
-        members.add_member(project=project, user=member.user, by=user_of(request), **body) if body else member
-    )
+    with writing():
+        if "role" in body:
+            member = members.add_member(
+                project=project, user=member.user, role=body["role"], by=user_of(request)
+            )
+        if "quota" in body:
+            members.set_quota(member=member, quota=body["quota"], by=user_of(request))
+    return member
 
 
 @call(MANAGER)

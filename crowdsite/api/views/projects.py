@@ -29,7 +29,7 @@ class NewQuestion(Strict):
 
 class Settings(Strict, serializers.ModelSerializer[Project]):
     owner = serializers.CharField(source="owner.username", read_only=True)
-    currency = serializers.RegexField(r"^[A-Z]{3}$", required=False, help_text="Such as USD.")
+    currency = serializers.CharField(required=False, help_text="Such as USD.")
     budget = whole(0, required=False, allow_null=True, help_text="The most answers to hand out.")
 
     class Meta:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.core.files.storage import default_storage
 from django.shortcuts import get_object_or_404
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -46,6 +45,9 @@ class Task(Shape):
     name = serializers.CharField()
     instructions = serializers.CharField(allow_blank=True)
     questions = QuestionShown(many=True)
+    offer = serializers.IntegerField(
+        allow_null=True, help_text="Names this list of labels. Send it with answers."
+    )
 
 
 class QuestionChange(Strict):
@@ -90,11 +92,13 @@ class NewHints(Strict):
 def read_task(request: Request, project: Project) -> dict[str, Any]:
     """The instructions, questions and options that a worker is shown."""
     schema = schema_of(project)
-    asked = [
-        vars(question) | {"options": [one for one in schema.options_of(question) if not one.retired]}
-        for question in schema.questions
-    ]
-    return {"name": project.name, "instructions": project.instructions, "questions": asked}
+    asked = [vars(question) | {"options": schema.offered(question)} for question in schema.questions]
+    return {
+        "name": project.name,
+        "instructions": project.instructions,
+        "questions": asked,
+        "offer": schema.offer_id,
+    }
 
 
 @call(MANAGER, reply=QuestionShown, paged=True)
@@ -177,13 +181,7 @@ def delete_option(request: Request, project: Project, option_id: int) -> None:
 def set_example(request: Request, project: Project, option_id: int) -> Option:
     """Upload the picture that illustrates an option."""
     option, upload = _option(project, option_id), valid(Example(data=request.data))["file"]
-    pictures.check_size(upload.size)
-    stored = pictures.store_example(project, upload.read())
-    try:
-        options.set_example(project=project, option=option, stored_name=stored)
-    except Exception:
-        default_storage.delete(stored)
-        raise
+    pictures.set_example(project=project, option=option, upload=upload)
     return option
 
 

@@ -13,7 +13,7 @@ from crowdsite.consensus.explaining import weights_of_answers
 from crowdsite.consensus.filters import FEATURE, ORDERS, filter_results
 from crowdsite.consensus.models import Result, Run
 from crowdsite.consensus.votes import pulls_of, verdicts_of, votes_on
-from crowdsite.labeling.leases import picture_path
+from crowdsite.labeling.leases import picture_address
 from crowdsite.labeling.models import Answer
 from crowdsite.projects.models import Item, MemberRole, Project, Truth
 from crowdsite.projects.schema import schema_of
@@ -50,7 +50,7 @@ class Content(Shape):
     extra = serializers.DictField(help_text="The other columns that came with it.")
 
     def get_image_url(self, item: Item) -> str:
-        return picture_path(item.key) if item.picture else item.image_url
+        return picture_address(item.key, item.picture, item.image_url)
 
 
 class ResultShown(serializers.ModelSerializer[Result]):

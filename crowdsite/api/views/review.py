@@ -118,6 +118,12 @@ def take_back_verdict(request: Request, project: Project, check_id: int) -> None
     audits.reopen(check=get_object_or_404(project.audit_checks, pk=check_id))
 
 
+@call(REVIEWER)
+def drop_check(request: Request, project: Project, check_id: int) -> None:
+    """Take an item that cannot be seen out of the sample."""
+    audits.drop(check=get_object_or_404(project.audit_checks, pk=check_id), by=user_of(request))
+
+
 def _audit(project: Project) -> dict[str, Any]:
     checks = project.audit_checks
     left = checks.filter(judged_at=None).count()

@@ -38,6 +38,11 @@ class Revision(Shape):
     options = serializers.ListField(
         child=serializers.IntegerField(), required=False, help_text="Option ids, in place of `values`."
     )
+    offer = serializers.IntegerField(
+        required=False,
+        allow_null=True,
+        help_text="From `task/`: the labels that you saw.",
+    )
 
 
 class NewAnswer(Revision):

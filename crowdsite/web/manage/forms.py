@@ -229,3 +229,7 @@ class JoinLinkForm(forms.Form):
     screen_out_code = forms.CharField(
         label="Screen-out code", max_length=50, required=False, help_text="For those who are paused."
     )
+
+
+class QuotaForm(forms.Form):
+    quota = forms.IntegerField(min_value=1, max_value=10**9, required=False)

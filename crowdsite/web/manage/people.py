@@ -11,13 +11,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from aggregation.text import counted
+from crowdsite.common.errors import Refused
 from crowdsite.labeling.leaving import dismiss
 from crowdsite.projects import join_links, members
 from crowdsite.projects.access import role_in
 from crowdsite.projects.models import MemberRole, Project
 from crowdsite.web.account.forms import search_text
 from crowdsite.web.guards import SignedIn, for_managers, showing_refusals
-from crowdsite.web.manage.forms import JoinLinkForm, MembersForm
+from crowdsite.web.manage.forms import JoinLinkForm, MembersForm, QuotaForm
 
 PER_PAGE = 50
 NEWEST_CLOSED_LINKS = 20
@@ -52,6 +53,12 @@ def change_member(request: SignedIn, project: Project, member_id: int, action: s
             role = request.POST.get("role", "")
             members.add_member(project=project, user=member.user, role=role, by=request.user)
             messages.success(request, f"{member.name} is now a {role}.")
+        elif action == "quota":
+            form = QuotaForm(request.POST)
+            if not form.is_valid():
+                raise Refused("A limit is a whole number of answers from 1. Leave it empty for none.")
+            members.set_quota(member=member, by=request.user, **form.cleaned_data)
+            messages.success(request, f"The limit of {member.name} is saved.")
         elif action == "remove":
             dismiss(member=member, by=request.user)
             messages.success(request, f"{member.name} is removed. Their answers and credit stay.")

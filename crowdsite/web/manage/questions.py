@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.files.storage import default_storage
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -40,10 +39,7 @@ def questions(request: SignedIn, project: Project) -> HttpResponse:
             messages.success(request, "The feature is added. Earlier answers simply leave it out.")
             return redirect(request.path)
     schema = schema_of(project)
-    listed = [
-        (question, [option for option in schema.options_of(question) if not option.retired])
-        for question in schema.questions
-    ]
+    listed = [(question, schema.offered(question)) for question in schema.questions]
     return render(request, "manage/questions.html", {"project": project, "form": form, "questions": listed})
 
 
@@ -166,27 +162,21 @@ def hints(request: SignedIn, project: Project, question_id: int) -> HttpResponse
 
 
 def _save_option(project: Project, edited: Option, form: OptionForm) -> None:
-    given, stored = form.cleaned_data, ""
-    if upload := given["example"]:
+    given = form.cleaned_data
+    if given["example"]:  # outside the transaction, which would hold up every worker while it is decoded
         try:
-            pictures.check_size(upload.size)
-            stored = pictures.store_example(project, upload.read())
+            pictures.set_example(project=project, option=edited, upload=given["example"])
         except Refused as error:
             raise Refused(str(error), field="example") from error
-    try:
-        with writing():
-            name = given["name"] if "name" in form.changed_data else None
-            option_service.change_option(
-                project=project, option=edited, name=name, description=given["description"]
-            )
-            if given["place"] and "place" in form.changed_data:
-                option_service.move_option(project=project, option=edited, place=given["place"])
-            if stored or given["no_example"]:
-                option_service.set_example(project=project, option=edited, stored_name=stored)
-    except Refused:
-        if stored:
-            default_storage.delete(stored)
-        raise
+    with writing():
+        name = given["name"] if "name" in form.changed_data else None
+        option_service.change_option(
+            project=project, option=edited, name=name, description=given["description"]
+        )
+        if given["place"] and "place" in form.changed_data:
+            option_service.move_option(project=project, option=edited, place=given["place"])
+        if given["no_example"] and not given["example"]:
+            option_service.set_example(project=project, option=edited, stored_name="")
 
 
 def _option(project: Project, option_id: int) -> Option:

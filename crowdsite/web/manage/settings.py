@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from crowdsite.consensus.cloning import clone_project
 from crowdsite.consensus.deleting import delete_project
 from crowdsite.labeling import lifecycle
-from crowdsite.labeling.leases import picture_path
+from crowdsite.labeling.leases import picture_address
 from crowdsite.labeling.steering import change_settings
 from crowdsite.projects.models import Outcome, Project, Truth
 from crowdsite.projects.schema import schema_of
@@ -33,7 +33,7 @@ def basics(request: SignedIn, project: Project) -> HttpResponse:
         {
             "name": question.name,
             "kind": question.kind,
-            "options": [option.name for option in schema.options_of(question) if not option.retired],
+            "options": [option.name for option in schema.offered(question)],
         }
         for question in schema.questions
     ]
@@ -43,7 +43,7 @@ def basics(request: SignedIn, project: Project) -> HttpResponse:
         "form": form,
         "questions": questions,
         "item": item,
-        "picture": item and (picture_path(item.key) if item.picture else item.image_url),
+        "picture": item and (picture_address(item.key, item.picture, item.image_url)),
         "cloning": project.clonings.first(),
     }
     return render(request, "manage/basics.html", context)

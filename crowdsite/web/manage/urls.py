@@ -30,7 +30,7 @@ project_patterns = [
     *_actions(OPTION, questions.change_option, "setup-option", "up", "down", "retire", "restore", "delete"),
     path("people/", people.people, name="people"),
     path("people/add/", people.add, name="people-add"),
-    *_actions("people/<int:member_id>/", people.change_member, "people", "role", "remove", "owner"),
+    *_actions("people/<int:member_id>/", people.change_member, "people", "role", "quota", "remove", "owner"),
     path("people/links/", people.new_link, name="people-links"),
     path("people/links/<int:link_id>/revoke/", people.revoke_link, name="people-link-revoke"),
 ]

@@ -10,4 +10,5 @@ urlpatterns = [
     path("projects/<int:project_id>/audit/draw/", views.draw, name="draw-audit"),
     path("projects/<int:project_id>/audit/<int:check_id>/", views.judge, name="judge-audit"),
     path("projects/<int:project_id>/audit/<int:check_id>/undo/", views.reopen, name="reopen-audit"),
+    path("projects/<int:project_id>/audit/<int:check_id>/drop/", views.drop, name="drop-audit"),
 ]

@@ -46,6 +46,7 @@ def decide(request: SignedIn, project: Project, item_id: int) -> HttpResponse:
             options=cast(schema_of(project), request.POST),
             use=request.POST.get("use", Truth.Use.DECISION),
             explanation=request.POST.get("explanation", "").strip(),
+            seen=_number(request.POST, "seen"),
             by=request.user,
         )
         passed = _number(request.POST, "passed")
@@ -99,6 +100,14 @@ def judge(request: SignedIn, project: Project, check_id: int) -> HttpResponse:
 @require_POST
 def reopen(request: SignedIn, project: Project, check_id: int) -> HttpResponse:
     audits.reopen(check=get_object_or_404(project.audit_checks, pk=check_id))
+    return redirect("audit", project.pk)
+
+
+@for_reviewers
+@require_POST
+def drop(request: SignedIn, project: Project, check_id: int) -> HttpResponse:
+    with showing_refusals(request):
+        audits.drop(check=get_object_or_404(project.audit_checks, pk=check_id), by=request.user)
     return redirect("audit", project.pk)
 
 

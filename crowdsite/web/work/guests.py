@@ -34,12 +34,13 @@ def remembered(request: HttpRequest, project_id: int) -> Member | None:
 
 
 def leading_guests_back(view: View) -> View:
-    """Sends a guest who is no longer signed in to their link, since the sign-in page is no use to them."""
+    """Sends a guest to their link if they are signed out, or signed in as another project's guest."""
 
     @wraps(view)
     def led(request: Any, project_id: int) -> HttpResponseBase:
-        guest = None if request.user.is_authenticated else remembered(request, project_id)
-        if guest is None or guest.link is None:
+        has_account = request.user.is_authenticated and not request.user.is_guest
+        guest = None if has_account else remembered(request, project_id)
+        if guest is None or guest.link is None or guest.user == request.user:
             return view(request, project_id)
         query = f"?{urlencode({PARTICIPANT: guest.outside_id})}" if guest.outside_id else ""
         return redirect(guest.link.get_absolute_url() + query)

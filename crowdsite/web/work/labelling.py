@@ -12,7 +12,7 @@ from crowdsite.labeling.handout import State, next_items
 from crowdsite.labeling.models import Skip
 from crowdsite.projects.models import Option, Project
 from crowdsite.projects.prolific import completion_for
-from crowdsite.web.guards import SignedIn, for_managers, for_workers
+from crowdsite.web.guards import SignedIn, for_managers, for_workers, taking_tokens
 from crowdsite.web.media import stored_file
 from crowdsite.web.work.guests import leading_guests_back
 from crowdsite.web.work.task import REVISABLE, recent_answers, sample_cards, task_of
@@ -67,6 +67,7 @@ def finish(request: SignedIn, project: Project) -> JsonResponse:
     return JsonResponse({"hand": hand.public(), "completion": completion.public()})
 
 
+@taking_tokens
 @for_workers
 @require_safe
 def option_example(request: SignedIn, project: Project, option_id: int) -> FileResponse:

@@ -5,7 +5,7 @@ from typing import Any
 from django.urls import reverse
 
 from crowdsite.common.codes import digest
-from crowdsite.labeling.leases import Card, picture_path
+from crowdsite.labeling.leases import Card, picture_address
 from crowdsite.labeling.models import Purpose
 from crowdsite.labeling.queue import NO_CONTENT
 from crowdsite.projects.models import Item, Member, Option, Project
@@ -22,7 +22,7 @@ def task_of(project: Project) -> dict[str, Any]:
         {
             "name": question.name,
             "kind": question.kind,
-            "options": [_option(project, each) for each in schema.options_of(question) if not each.retired],
+            "options": [_option(project, each) for each in schema.offered(question)],
         }
         for question in schema.questions
     ]
@@ -46,7 +46,7 @@ def sample_cards(project: Project) -> list[dict[str, str]]:
 
 
 def _card(item: Item) -> dict[str, str]:
-    address = picture_path(item.key) if item.picture else item.image_url
+    address = picture_address(item.key, item.picture, item.image_url)
     return Card(item.key, item.text, address, Purpose.WORK).public()
 
 

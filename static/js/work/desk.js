@@ -104,7 +104,7 @@ export class Desk {
   changed() {
     const { hand, trouble } = this.line;
     const waiting = (hand?.items ?? []).filter((card) => !this.#handled.has(card.id));
-    if (["paused", "closed"].includes(hand?.state) && !this.#fresh?.marking) this.#fresh = null;
+    if (hand?.state === "paused" && !this.#fresh?.marking) this.#fresh = null;
     // Another tab sent the practice answer, and got its feedback.
     if (this.#fresh?.marking && !this.#fresh.marked && !this.line.unsaved.length) this.#fresh = null;
     if (!this.#fresh && waiting.length) this.#fresh = { card: waiting[0], stage: hand.stage, seconds: 0 };
