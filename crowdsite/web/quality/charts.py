@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.safestring import SafeString, mark_safe
 
 WIDTH, HEIGHT = 520, 270
-COLOURS = 6
+COLOURS = 8  # as many as CPA has communities
 INK = "currentColor"
 # Seconds between ticks, and in the unit that they are written in.
 TIME_STEPS = [
