@@ -36,13 +36,15 @@ def check(folder, source):
         for path in PAGES:
             for asset in re.findall(r'"(/static/[^"]+)"', get(path).text):
                 get(asset)
-        get("/api/v1/schema/")
+        get("/api/v1/openapi.json")
         admin = site.api("installer", "admin")
         for format in ("csv", "xlsx", "parquet"):
             file = folder / f"answers.{format}"
             file.write_bytes(get(f"/api/v1/projects/1/answers.{format}").content)
             assert site.command("aggregate", str(file)).startswith("item,label,confidence")
-        job = f"imports/{admin.post('imports/', files={'files': (file.name, file.read_bytes())}).json()['id']}/"
+        job = (
+            f"imports/{admin.post('imports/', files={'files': (file.name, file.read_bytes())}).json()['id']}/"
+        )
         project = wait_for(lambda: admin.get(job).json()["project"])
         wait_for(lambda: admin.get(f"projects/{project}/results.csv").text.count("\n") > 50)
     assert "Traceback" not in site.output, site.output
