@@ -66,6 +66,10 @@ class AnswerFile(OpenedFile):
         sheets = {"sheet": list(self.table.sheets)} if len(self.table.sheets) > 1 else {}
         return sheets | tools.candidates(self.table, self._choices)
 
+    def sample(self, rows: int) -> tuple[list[str], list[list[str]]]:
+        """A header and first rows to choose from. Of another tool's export, only its questions and items."""
+        return tools.sample(self.table, self._choices, rows)
+
     def resolve(self) -> Choices:
         return self.layout.choices
 

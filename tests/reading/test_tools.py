@@ -119,3 +119,11 @@ def test_flat_label_studio_exports_wrap_ratings_and_taxonomies(format, value, la
     rows = [[1, 1, 7, [value]], [1, 2, 8, [value]]]
     content = table_file(["id", "annotation_id", "annotator", "answer"], rows, format)
     assert read(content, label="answer") == [("1", "7", label), ("1", "8", label)]
+
+
+def test_a_sample_of_an_export_shows_what_there_is_to_choose_from():
+    header = ["HITId", "WorkerId", "AssignmentStatus", "Reward", "Input.photo", "Answer.breed"]
+    with AnswerFile(file_of(table_file(header, [["h", "w", "Approved", "$1", "1.jpg", "pug"]]))) as file:
+        columns, rows = file.sample(5)
+        assert set(columns) == {*file.candidates()["item"], *file.candidates()["label"]}
+    assert rows == [["pug", "1.jpg", "h"]]

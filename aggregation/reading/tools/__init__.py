@@ -1,5 +1,7 @@
 """Tells which tool wrote a table, and where its answers are."""
 
+from contextlib import suppress
+
 from aggregation.errors import InputError
 from aggregation.reading.choices import Choices
 from aggregation.reading.layout import Layout
@@ -26,6 +28,13 @@ def candidates(table: Table, choices: Choices) -> dict[str, list[str]]:
     if tool := _recognise(table, choices):
         return tool(table, choices).candidates()
     return dict.fromkeys(["item", "worker", "label", "labels", "features", "worker_columns"], table.columns)
+
+
+def sample(table: Table, choices: Choices, count: int) -> tuple[list[str], list[list[str]]]:
+    if tool := _recognise(table, choices):
+        with suppress(InputError):  # as when a workflow is still to be chosen
+            return tool(table, choices).sample(count)
+    return table.columns, table.preview(count)
 
 
 def lay_out(table: Table, choices: Choices) -> Layout:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from aggregation.answers import Kind
@@ -95,6 +96,19 @@ class Tool:
         survey = self._survey
         questions = list(survey.is_set)
         return {"item": list(survey.data), "label": questions, "labels": questions, "features": questions}
+
+    def sample(self, count: int) -> tuple[list[str], list[list[str]]]:
+        """A header and the first entries: their answers, then what could name the item."""
+        questions = list(self._survey.is_set)
+        data = [name for name in self._survey.data if name not in questions]
+        rows = [
+            [
+                *(_shown(entry.answers.get(name)) for name in questions),
+                *(_shown(entry.data.get(n)) for n in data),
+            ]
+            for _, _, entry in islice(self.entries(Report(keep_going=True)), count)
+        ]
+        return [*questions, *data], rows
 
     def layout(self) -> Layout:
         survey, choices = self._survey, self.choices
@@ -203,6 +217,10 @@ class _Unfolded(Table):
                 continue
             worker = entry.worker if self._worker is None else row[self._worker]
             yield line, (entry.data.get(choices.item or ""), worker, entry.time, *labels)
+
+
+def _shown(cell: Any) -> str:
+    return ", ".join(map(shown_text_of, cell)) if isinstance(cell, list | tuple) else shown_text_of(cell)
 
 
 def objects(value: Any, what: str) -> list[dict[str, Any]]:

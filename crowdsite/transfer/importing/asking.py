@@ -74,7 +74,9 @@ def ask(
     """With no error, the columns in `known` are only shown to be confirmed."""
     if isinstance(file, AnswerFile):
         candidates = _candidates(file)
+        columns, rows = file.sample(PREVIEW_ROWS)
     else:
+        columns, rows = (file.columns, file.preview(PREVIEW_ROWS)) if file else ([], [])
         candidates = dict.fromkeys(CHOICES[job.kind][1:], file.columns) if file else {}
     if isinstance(known, Choices):
         known = with_features(job, known, candidates.get("features", ()))
@@ -86,7 +88,6 @@ def ask(
             chosen[error.choice] = error.suggested
         else:
             chosen[error.choice] = error.suggested[0] if len(error.suggested) == 1 else None
-    rows = file.preview(PREVIEW_ROWS) if file else []
     return Asking(
         {
             "message": error.question if error else "Are these the right columns?",
@@ -96,7 +97,7 @@ def ask(
             "tool": file.tool if isinstance(file, AnswerFile) else "",
             "candidates": candidates,
             "suggested": {name: value for name, value in chosen.items() if value},
-            "columns": file.columns[:PREVIEW_COLUMNS] if file else [],
+            "columns": columns[:PREVIEW_COLUMNS],
             "preview": [[cell[:PREVIEW_CHARACTERS] for cell in row[:PREVIEW_COLUMNS]] for row in rows],
         }
     )
