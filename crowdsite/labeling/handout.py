@@ -107,6 +107,9 @@ def _limit_reached(desk: Desk, held: int) -> State | None:
 
 def _choose(desk: Desk, cards: list[Card]) -> tuple[int, str] | None:
     if desk.member.stage != Member.Stage.WORKING:
+        is_new = desk.project.entry_test_size and not (cards or desk.member.earned)
+        if is_new and not choosing.may_get_more(desk.member):
+            return None  # a test is paid for, and there is no work left to pass it for
         return qualifying.next_exercise(desk, cards)
     candidates = choosing.find_work(desk)
     if not candidates:

@@ -117,3 +117,9 @@ def test_resuming_one_who_was_never_paused_vouches_for_nobody():
     resume(member=member, by=project.owner)
     member.refresh_from_db()
     assert not member.trusted
+
+
+def test_a_finished_project_pays_for_no_entry_test():
+    project = make_project(items=3, entry_test_size=3)
+    make_gold(project, 3)
+    assert hand(join(project), project).state == "done"
