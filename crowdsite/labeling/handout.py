@@ -11,7 +11,7 @@ from crowdsite.labeling.desk import Desk, desk_of
 from crowdsite.labeling.leases import HAND_SIZE, Card
 from crowdsite.labeling.models import Purpose
 from crowdsite.labeling.queue import carry_on_without_a_fit
-from crowdsite.projects.models import Member, Project
+from crowdsite.projects.models import Member, Outcome, Project
 
 TRIES = 8
 
@@ -108,7 +108,7 @@ def _limit_reached(desk: Desk, held: int) -> State | None:
 def _choose(desk: Desk, cards: list[Card]) -> tuple[int, str] | None:
     if desk.member.stage != Member.Stage.WORKING:
         is_new = desk.project.entry_test_size and not (cards or desk.member.earned)
-        if is_new and not choosing.may_get_more(desk.member):
+        if is_new and _is_finished(desk):
             return None  # a test is paid for, and there is no work left to pass it for
         return qualifying.next_exercise(desk, cards)
     candidates = choosing.find_work(desk)
@@ -120,3 +120,9 @@ def _choose(desk: Desk, cards: list[Card]) -> tuple[int, str] | None:
         return item_id, Purpose.WORK
     desk.contended = True
     return None
+
+
+def _is_finished(desk: Desk) -> bool:
+    """Not so while it has only gold: workers may qualify before the items come."""
+    labelled = desk.project.items.filter(outcome__in=[Outcome.CONFIDENT, Outcome.FULL])
+    return not choosing.may_get_more(desk.member) and labelled.exists()

@@ -120,6 +120,7 @@ def test_resuming_one_who_was_never_paused_vouches_for_nobody():
 
 
 def test_a_finished_project_pays_for_no_entry_test():
-    project = make_project(items=3, entry_test_size=3)
+    project = make_project(items=4, overlap=1, entry_test_size=3)
     make_gold(project, 3)
+    work(join(project), project, PUG)
     assert hand(join(project), project).state == "done"
