@@ -27,7 +27,7 @@ TIMED_ANSWERS, WORKERS, REFRESHES = 500, 2000, 5
 
 
 def answering(items: str, answered: str) -> dict[str, float]:
-    """CPU per answer through the API, for a worker who has already answered some items that are open."""
+    """Time per answer through the API, for a worker who has already answered some items that are open."""
     project = make_project(items=1, overlap=5)
     for numbers in chunks(range(1, int(items)), 10_000):
         intake.add_items(project=project, items=[intake.NewItem(f"item-{n}", f"Text {n}") for n in numbers])
@@ -39,13 +39,15 @@ def answering(items: str, answered: str) -> dict[str, float]:
         # An import sends items to the back of the queue. Here they must stand in the worker's way.
         project.items.update(ticket=F("pk"))
     client = Client(SERVER_NAME="localhost", headers={"Authorization": f"Bearer {issue_token(user=worker)}"})
-    address, started = f"/api/v1/projects/{project.pk}", time.process_time()
+    address = f"/api/v1/projects/{project.pk}"
+    client.get(f"{address}/task/")  # a process's first request loads the views
+    started = time.perf_counter()
     held = client.post(f"{address}/next/").json()["items"]
-    first, started = time.process_time() - started, time.process_time()
+    first, started = time.perf_counter() - started, time.perf_counter()
     for _ in range(TIMED_ANSWERS):
         body = {"item": held[0]["id"], "values": PUG}
         held = client.post(f"{address}/answers/", body, "application/json").json()["items"]
-    return {"first": 1000 * first, "each": 1000 * (time.process_time() - started) / TIMED_ANSWERS}
+    return {"first": 1000 * first, "each": 1000 * (time.perf_counter() - started) / TIMED_ANSWERS}
 
 
 def refreshing(kind: str, items: str) -> dict[str, float]:

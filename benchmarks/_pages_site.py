@@ -1,4 +1,4 @@
-"""Fills a site with a simulated project and prints the CPU time of each page as JSON.
+"""Fills a site with a simulated project and prints the time of each page as JSON.
 
 Usage: python -m benchmarks._pages_site KIND ITEMS WORKERS, with CROWDSITE_DATA_DIR set. A folder that
 already has the project is only timed.
@@ -30,6 +30,7 @@ from crowdsite.projects.questions import QuestionSpec  # noqa: E402
 from crowdsite.projects.schema import schema_of  # noqa: E402
 
 PER_ITEM, LABELS, REPEATS = 5, 20, 5
+CALLS = ["progress/", "items/", "results/", "results/?order=doubtful", "workers/", "review/", "payouts/due/"]
 
 
 def seed(owner: User, kind: str, items: int, workers: int, labels: int = LABELS) -> Project:
@@ -85,19 +86,30 @@ def addresses(project: Project) -> dict[str, str]:
         "Audit": f"{base}audit/",
         "Data": f"{base}data/",
         "People": f"{base}people/",
+        "Items": f"{base}data/items/",
+        "Gold": f"{base}data/gold/",
+        "Downloads": f"{base}data/downloads/",
+        "Payouts": f"{base}data/payouts/",
+        "Labelling": f"{base}work/",
+        "Checklist": f"{base}publish/",
         "Setup": f"{base}setup/",
         "Projects": "/",
         "Site": "/site/",
         "Site's workers": "/site/workers/?sort=quality",
-    }
+        "Users": "/site/users/",
+        "Django's admin: results": "/admin/consensus/result/",
+        "Django's admin: answers": "/admin/labeling/answer/",
+        "Django's admin: items": "/admin/projects/item/",
+        "Metrics": "/metrics",
+    } | {f"API {call}": f"/api/v1{base}{call}" for call in CALLS}
 
 
 def milliseconds(client: Client, address: str, **headers: str) -> float:
     times = []
     for _ in range(REPEATS):
-        start = time.process_time()
+        start = time.perf_counter()
         response = client.get(address, headers=headers)
-        times.append(time.process_time() - start)
+        times.append(time.perf_counter() - start)
         if response.status_code not in (200, 204):
             raise RuntimeError(f"{address} answered {response.status_code}")
     return 1000 * median(times)

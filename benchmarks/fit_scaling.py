@@ -62,8 +62,9 @@ def _threads_and_warm_starts() -> None:
     rows = []
     for kind, method, labels, size in (
         ("category", "glaf", 5, 1_000_000),
-        ("category", "dawid-skene", 5, 1_000_000),
-        ("labels", "cpa", 20, 500_000),
+        ("category", "glaf", 5, 5_000_000),
+        ("category", "dawid-skene", 5, 5_000_000),
+        ("labels", "cpa", 20, 1_000_000),
     ):
         answers = _simulation(kind, size, 2_000, labels).answers
         earlier = fit(

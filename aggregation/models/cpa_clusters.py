@@ -26,7 +26,7 @@ FAINT_IS_TRUE = 0.3
 COMMON_ODDS = 0.04
 # Beyond this many nats an outcome is impossible; the cap keeps float32 products out of denormal range.
 CERTAIN = 25.0
-BLOCK_CELLS = 150_000
+BLOCK_CELLS = 400_000  # smaller blocks spend their time in Python, which threads cannot share
 
 
 class Belief(NamedTuple):
