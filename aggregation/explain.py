@@ -21,7 +21,11 @@ def evidence(state: State, answers: Answers) -> Floats:
         return np.zeros((len(answers), len(answers.labels)))
     recoded = recode(answers, state.names, state.features)
     model = methods.build(state.method if state.statistics else "vote", Problem.of(recoded))
-    parameters = model.update(*state.aligned(axis_names(recoded), model.axes))
+    names = axis_names(recoded)
+    sizes = tuple(map(len, names.values()))  # new names come last, and nothing is known of them
+    if (parameters := state.worked_out.get(sizes)) is None:
+        state.worked_out.clear()
+        parameters = state.worked_out[sizes] = model.update(*state.aligned(names, model.axes))
     shard = Shard(split(*code_known(recoded, None, None))[0], len(recoded.labels))
     weights = np.empty((len(answers), len(recoded.labels)))
     weights[np.argsort(answers.item, kind="stable")] = model.evidence(shard, parameters)

@@ -87,11 +87,6 @@ class Shard:
         flags[self.item[self.label >= 0]] = True
         return flags
 
-    @cached_property
-    def by_item(self) -> csr_array:
-        """Items × answers: its product with an array sums that array's rows by item."""
-        return grouping(self.item, self.items)
-
     def votes(self) -> np.ndarray:
         """Items × labels: how many answers give the label."""
         cells = self.item[row_of_entries(self.ticked)].astype(np.int64) * self.labels + self.ticked.indices

@@ -4,7 +4,7 @@ import io
 import json
 import zipfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -34,6 +34,10 @@ class State:
     unused: Sequence[str]  # labels that nobody had given
     statistics: Arrays
     parameters: Arrays
+    # All parameters as last worked out for `evidence`, by the number of names along each axis.
+    worked_out: dict[tuple[int, ...], Arrays] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     @classmethod
     def of(cls, method: str, answers: Answers, axes: Axes, statistics: Arrays, parameters: Arrays) -> "State":
@@ -69,7 +73,7 @@ class State:
             {name.removeprefix(part): array for name, array in arrays.items() if name.startswith(part)}
             for part in ("statistics/", "parameters/")
         )
-        method, kind, features, names, unused = (header[field] for field in DESCRIBED)
+        method, kind, features, names, unused = (header[name] for name in DESCRIBED)
         return cls(method, kind, features, names, unused, statistics, parameters)
 
     def suits(self, method: str, answers: Answers) -> bool:

@@ -22,6 +22,19 @@ class Loaded(NamedTuple):
     load: Callable[[list[Any]], list[Any]]
 
 
+class Counted:
+    """Rows whose number is known, so that a large list need not be counted for every page."""
+
+    def __init__(self, rows: Any, size: int) -> None:
+        self.rows, self.size = rows, size
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, part: slice) -> Any:
+        return self.rows[part]
+
+
 def paginated(request: Request, rows: Any, describe: Callable[[Any], Any]) -> Response:
     rows, load = rows if isinstance(rows, Loaded) else (rows, list)
     pages = Pages()

@@ -6,10 +6,10 @@ from django.db.models import Q, QuerySet, Subquery
 
 from crowdsite.common.errors import Refused
 from crowdsite.common.parameters import is_on, item_search, share
-from crowdsite.consensus.models import Result
+from crowdsite.consensus.models import Result, Run
 from crowdsite.consensus.results import DISPUTED_BELOW
 from crowdsite.projects.models import Project
-from crowdsite.projects.schema import schema_of
+from crowdsite.projects.schema import Schema, schema_of
 
 FEATURE = "feature:"
 ORDERS = {"added": ["item_id"], "doubtful": ["confidence", "item_id"], "sure": ["-confidence", "-item_id"]}
@@ -18,6 +18,7 @@ SWITCHES = {
     "differs": Q(differs_from_vote=True),
     "tied": Q(tied=True),
 }
+COUNTED = {"disputed": "disputed", "differs": "differs_from_vote", "tied": "tied"}
 NAMES = ("label", "min_confidence", "max_confidence", "q", *SWITCHES)
 
 
@@ -64,3 +65,15 @@ def _options(rows: QuerySet[Result], given: Mapping[str, str]) -> list[Q]:
             raise Refused(f"{given[name][:80]!r} is not an option of {question.name!r}.", field=name)
         conditions.append(Result.having(option.pk))
     return conditions
+
+
+def known_total(run: Run, schema: Schema, filters: dict[str, str]) -> int | None:
+    """Known only where the run has counted it: any other count would read every result."""
+    match list(filters.items()):
+        case []:
+            return run.items
+        case [(name, "1")] if name in COUNTED:
+            return run.summary.get(COUNTED[name])
+        case [("label", label)] if option := schema.find_option(schema.main, label):
+            return run.summary.get("option_counts", {}).get(str(option.pk), 0)
+    return None

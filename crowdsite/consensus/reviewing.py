@@ -1,7 +1,7 @@
 """Reviewers' decisions, and the order in which they help most."""
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from crowdsite.accounts.models import User
 from crowdsite.common.db import writing
@@ -10,12 +10,20 @@ from crowdsite.consensus.models import Result, Run
 from crowdsite.labeling.queue import lock_queue
 from crowdsite.labeling.truths import NewTruth, remove_truth, set_truths
 from crowdsite.projects.access import role_in
-from crowdsite.projects.models import Item, MemberRole, Project, Truth
+from crowdsite.projects.models import Item, MemberRole, Outcome, Project, Truth
 
 
 def review_queue(project: Project) -> QuerySet[Result]:
     results = Result.objects.of_run(Run.current(project)).filter(item__truth=None, item__withdrawn=False)
     return results.select_related("item").order_by("-review_value", "-pk")
+
+
+def queue_length(project: Project) -> int:
+    """The run has counted its results, and only few of them are out of the queue."""
+    run = Run.current(project)
+    aside = project.items.filter(outcome__in=[Outcome.KNOWN, Outcome.WITHDRAWN])
+    have_results = Exists(Result.objects.of_run(run).filter(item=OuterRef("pk")))
+    return run.items - aside.filter(have_results).count() if run else 0
 
 
 def decide(

@@ -8,7 +8,7 @@ from aggregation.text import counted
 from crowdsite.labeling.progress import progress_of
 from crowdsite.labeling.queue import NO_CONTENT
 from crowdsite.projects.join_links import usable_links
-from crowdsite.projects.models import Project, Truth
+from crowdsite.projects.models import Outcome, Project, Truth
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ def checklist(project: Project) -> list[Check]:
     progress = progress_of(project)
     gold = dict(project.truths.values_list("use").annotate(count=Count("*")).order_by())
     return [
-        _items(project),
+        _items(project, progress.items - progress.outcomes[Outcome.ABSENT]),
         _instructions(project),
         _people(project, progress.able_workers),
         _collection(project, progress.open),
@@ -31,8 +31,8 @@ def checklist(project: Project) -> list[Check]:
     ]
 
 
-def _items(project: Project) -> Check:
-    if count := project.items.exclude(NO_CONTENT).count():
+def _items(project: Project, count: int) -> Check:
+    if count and project.items.exclude(NO_CONTENT).exists():
         return Check("Items", "ready", f"{counted(count, 'item')}. You can add more later.", "data/")
     return Check("Items", "blocked", "Add at least one image or text.", "data/")
 

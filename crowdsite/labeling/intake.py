@@ -80,7 +80,8 @@ def add_items(*, project: Project, items: Sequence[NewItem]) -> list[NewItem]:
                 passed_over.append(item)
         first = take_tickets(queue, len(new), [policy.FRESH_LANE])
         queue.size += len(new)
-        queue.save(update_fields=["size"])
+        queue.has_pictures |= any(item.picture for item in (*new.values(), *filled.values()))
+        queue.save(update_fields=["size", "has_pictures"])
         blank = {"project_id": project.pk, "lane": policy.FRESH_LANE, "withdrawn": False}
         blank |= dict.fromkeys(["answered", "leased", "version", "fitted_version"], 0)
         to_label, absent = [fewest, Outcome.OPEN.value], [0, Outcome.ABSENT.value]

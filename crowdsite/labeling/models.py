@@ -13,6 +13,7 @@ class Queue(models.Model):
     tails = models.JSONField(default=dict, blank=True)  # lane → no ticket there is higher
     size = models.PositiveIntegerField(default=0, help_text="How many items the project has.")
     has_gold = models.BooleanField(default=False)
+    has_pictures = models.BooleanField(default=False, help_text="Uploaded ones.")
 
     def __str__(self) -> str:
         return f"Queue of project {self.project_id}"

@@ -15,6 +15,7 @@ ABLE = (
     & (Q(role=MemberRole.WORKER) | Q(earned__gt=0))
     & (Q(quota=None) | Q(quota__gt=F("earned")))
 )
+_commonest: dict[int, str] = {}  # by project: the outcome that most items had at the last count
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,7 @@ class Progress:
 
 
 def progress_of(project: Project) -> Progress:
-    # One count per range of the index is three times faster on SQLite than grouping.
-    each = ["(SELECT COUNT(*) FROM projects_item WHERE project_id = %s AND outcome = %s)"] * len(Outcome)
-    [counts] = query(
-        f"SELECT {', '.join(each)}", *(cell for name in Outcome.values for cell in (project.pk, name))
-    )
+    outcomes = _count_outcomes(project.pk)
     totals = project.members.aggregate(
         answers_=Sum("answered", filter=Q(excluded=False), default=0),
         spent=Sum("earned", default=0),
@@ -53,8 +50,23 @@ def progress_of(project: Project) -> Progress:
         workers=Count("pk", filter=Q(answered__gt=0, excluded=False)),
         able_workers=Count("pk", filter=ABLE),
     )
-    outcomes = dict(zip(Outcome.values, counts, strict=True))
-    return Progress(sum(counts), outcomes, totals.pop("answers_"), **totals)
+    return Progress(sum(outcomes.values()), outcomes, totals.pop("answers_"), **totals)
+
+
+def _count_outcomes(project_id: int) -> dict[str, int]:
+    """The commonest outcome is not counted: it is what the others leave. A wrong guess only costs time."""
+    rest = _commonest.get(project_id, Outcome.OPEN.value)
+    names = [name for name in Outcome.values if name != rest]
+    # One count per range of the index is three times faster on SQLite than grouping.
+    each = ["(SELECT COUNT(*) FROM projects_item WHERE project_id = %s AND outcome = %s)"] * len(names)
+    [(size, *counts)] = query(
+        f"SELECT size, {', '.join(each)} FROM labeling_queue WHERE project_id = %s",
+        *(cell for name in names for cell in (project_id, name)),
+        project_id,
+    )
+    found = dict(zip(names, counts, strict=True)) | {rest: size - sum(counts)}
+    _commonest[project_id] = max(found, key=found.__getitem__)
+    return {name: found[name] for name in Outcome.values}
 
 
 def lacks_workers(project: Project, progress: Progress) -> bool:

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.apps import apps
 from django.contrib import admin
+from django.contrib.admin.views.main import ORDER_VAR, PAGE_VAR
 from django.contrib.auth.models import Group
 from django.db import models
 from django.http import HttpRequest
@@ -137,6 +138,14 @@ class ResultTable(Showing, Labelled):
     )
     list_filter = ("project", "differs_from_vote", "tied", "known")
     search_fields = ("item__ref",)
+
+    def get_paginator(self, request: HttpRequest, *arguments: Any, **options: Any) -> Any:
+        pages = super().get_paginator(request, *arguments, **options)
+        if request.GET.keys() <= {PAGE_VAR, ORDER_VAR}:  # then the runs have counted them already
+            current = Run.objects.filter(published=True).values("project").annotate(last=models.Max("pk"))
+            runs = Run.objects.filter(pk__in=current.values("last"))
+            pages.count = runs.aggregate(results=models.Sum("items", default=0))["results"]
+        return pages
 
 
 @admin.register(WorkerQuality)

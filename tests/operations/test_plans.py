@@ -37,3 +37,24 @@ def test_postgresql_reads_few_items_though_a_project_is_new_to_its_statistics(
     idle, answering = map(int, site.python(SCRIPT).split())
     assert idle < 10
     assert 3 < answering < 500
+
+
+STEPS = """
+from django.db import connection
+from crowdsite.consensus.scheduling import start_due_runs
+from tests.support.making import join, make_project, refit, work
+
+project = make_project(items=5000)
+work(join(project), project, limit=3)
+refit(project)
+steps = []
+connection.connection.set_progress_handler(lambda: steps.append(1), 100)
+start_due_runs()
+print(100 * len(steps))
+"""
+
+
+def test_sqlite_does_not_walk_through_the_items_of_an_idle_project(tmp_path, pytestconfig):
+    site = RunningSite(tmp_path, environment={"DATABASE_URL": "", "PYTHONPATH": str(pytestconfig.rootpath)})
+    site.command("migrate", "--skip-checks")
+    assert int(site.python(STEPS)) < 5000

@@ -3,8 +3,9 @@ import pytest
 from crowdsite.accounts.models import LogEntry
 from crowdsite.common.errors import Refused
 from crowdsite.consensus import audits
-from crowdsite.consensus.reviewing import decide
+from crowdsite.consensus.reviewing import decide, queue_length, review_queue
 from crowdsite.labeling.retiring import retire_option
+from crowdsite.labeling.steering import set_withdrawn
 from crowdsite.labeling.truths import NewTruth, set_truths
 from crowdsite.projects.schema import schema_of
 from tests.support.making import HUSKY, PUG, import_answers, join, make_project, refit, results
@@ -115,3 +116,10 @@ def test_an_audit_gets_past_items_that_cannot_be_seen(project, client):
     assert audits.draw(project=project, by=project.owner) == 4
     client.post(f"/projects/{project.pk}/audit/{audits.next_check(project).pk}/drop/")
     assert project.audit_checks.count() == 3
+
+
+def test_the_queues_length_is_that_of_the_queue(project):
+    decided, withdrawn = project.items.all()[:2]
+    decide(item=decided, options=schema_of(project).parse(PUG), by=project.owner)
+    set_withdrawn(item=withdrawn, withdrawn=True, by=project.owner)
+    assert queue_length(project) == review_queue(project).count() == 2

@@ -8,9 +8,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 
 from crowdsite.api.calls import call
+from crowdsite.api.paging import Counted
 from crowdsite.api.shapes import Parameters, Query, Shape, Values
 from crowdsite.consensus.explaining import weights_of_answers
-from crowdsite.consensus.filters import FEATURE, ORDERS, filter_results
+from crowdsite.consensus.filters import FEATURE, ORDERS, filter_results, filters_in, known_total
 from crowdsite.consensus.models import Result, Run
 from crowdsite.consensus.votes import pulls_of, verdicts_of, votes_on
 from crowdsite.labeling.leases import picture_address
@@ -121,8 +122,11 @@ class AnswerShown(serializers.ModelSerializer[Answer]):
 @call(REVIEWER, query=ResultSearch, reply=ResultShown, paged=True)
 def list_results(request: Request, project: Project, query: dict[str, Any]) -> Any:
     """The latest run's results. For all of a large project at one moment, download them instead."""
-    rows = filter_results(Result.objects.of_run(Run.current(project)), request.query_params.dict())
-    return rows.select_related("item").order_by(*ORDERS[query["order"]])
+    run, filters = Run.current(project), filters_in(request.query_params.dict())
+    rows = filter_results(Result.objects.of_run(run), filters)
+    rows = rows.select_related("item").order_by(*ORDERS[query["order"]])
+    total = known_total(run, schema_of(project), filters) if run else None
+    return rows if total is None else Counted(rows, total)
 
 
 @call(REVIEWER, reply=Case)

@@ -8,6 +8,7 @@ from rest_framework.request import Request
 
 from crowdsite.api.authentication import user_of
 from crowdsite.api.calls import call
+from crowdsite.api.paging import Counted
 from crowdsite.api.shapes import Query, Shape, Strict, Values, whole
 from crowdsite.api.views.results import Content, ResultShown, TruthShown
 from crowdsite.consensus import audits, reviewing
@@ -61,7 +62,7 @@ class AuditCheckShown(serializers.ModelSerializer[AuditCheck]):
 @call(REVIEWER, reply=ResultShown, paged=True)
 def list_queue(request: Request, project: Project) -> Any:
     """Undecided results, those first whose review helps most."""
-    return reviewing.review_queue(project)
+    return Counted(reviewing.review_queue(project), reviewing.queue_length(project))
 
 
 @call(REVIEWER, reply=TruthShown, paged=True)

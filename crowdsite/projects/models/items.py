@@ -59,8 +59,11 @@ class Item(models.Model):
                 condition=Q(wanted__gt=F("answered") + F("leased")),
                 name="items_with_room",
             ),
+            # Without the two versions in it, SQLite prefers to walk through all of a project's items.
             models.Index(
-                fields=["project", "id"], condition=Q(version__gt=F("fitted_version")), name="items_unfitted"
+                fields=["project", "id", "version", "fitted_version"],
+                condition=Q(version__gt=F("fitted_version")),
+                name="items_unfitted",
             ),
             models.Index(fields=["project", "outcome"], name="items_by_outcome"),
             models.Index(

@@ -26,7 +26,7 @@ def choose(request: SignedIn, project: Project) -> HttpResponse:
         "progress": progress_of(project),
         "run": Run.current(project),
         "labels": schema.options_of(schema.main),
-        "has_pictures": project.items.exclude(picture="").exists(),
+        "has_pictures": project.queue.has_pictures,
     }
     return render(request, "data/downloads.html", context)
 

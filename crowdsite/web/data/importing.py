@@ -10,7 +10,6 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from aggregation.errors import InputError
 from crowdsite.consensus.models import Run
-from crowdsite.labeling.progress import progress_of
 from crowdsite.projects.access import require_requester
 from crowdsite.projects.models import MemberRole, Project
 from crowdsite.transfer import listing, uploads
@@ -32,7 +31,7 @@ def add_page(request: SignedIn, project: Project) -> HttpResponse:
     context = {
         "project": project,
         "tabs": data_tabs(project, ""),
-        "progress": progress_of(project),
+        "size": project.queue.size,
         "broken": listing.broken_reports(project)
         .filter(item__withdrawn=False)
         .values("item")

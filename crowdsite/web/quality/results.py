@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 
 from crowdsite.common.errors import Refused
 from crowdsite.consensus import audits
-from crowdsite.consensus.filters import FEATURE, ORDERS, filter_results, filters_in
+from crowdsite.consensus.filters import FEATURE, ORDERS, filter_results, filters_in, known_total
 from crowdsite.consensus.models import Result, Run
 from crowdsite.consensus.votes import verdicts_of, votes_on
 from crowdsite.projects.models import Project
@@ -18,7 +18,6 @@ from crowdsite.web.quality.live import Live, fit_of
 from crowdsite.web.quality.paging import page_of
 
 PER_PAGE = 20
-COUNTED = {"disputed": "disputed", "differs": "differs_from_vote", "tied": "tied"}
 STEPS = [f"{step / 20:g}" for step in range(21)]
 
 
@@ -47,7 +46,7 @@ def results(request: SignedIn, project: Project) -> HttpResponse:
         "rows": [
             (row, votes[row.item_id], verdicts_of(schema, row, votes[row.item_id])) for row in page.rows
         ],
-        "total": _total(run, schema, filters) if run and not error else None,
+        "total": known_total(run, schema, filters) if run and not error else None,
         "measured": audits.measured(project),
         "filters": filters,
         "query": urlencode(filters),
@@ -76,15 +75,3 @@ def _choices(schema: Schema, filters: dict[str, str]) -> list[dict[str, Any]]:
         }
         for name, question in zip(names, schema.questions, strict=True)
     ]
-
-
-def _total(run: Run, schema: Schema, filters: dict[str, str]) -> int | None:
-    """Known only where the run has counted it: any other count would read every result."""
-    match list(filters.items()):
-        case []:
-            return run.items
-        case [(name, "1")] if name in COUNTED:
-            return run.summary.get(COUNTED[name])
-        case [("label", label)] if option := schema.find_option(schema.main, label):
-            return run.summary.get("option_counts", {}).get(str(option.pk), 0)
-    return None
