@@ -6,10 +6,9 @@ Usage: python -m benchmarks._growth_site answering ITEMS ANSWERED | refreshing K
 import json
 import sys
 import time
-from random import Random
 from statistics import fmean
 
-from benchmarks._pages_site import seed  # sets Django up, so it comes first
+from benchmarks._pages_site import PER_ITEM, seed  # sets Django up, so it comes first
 
 # isort: split
 from django.core.management import call_command
@@ -19,7 +18,6 @@ from django.test import Client
 from crowdsite.accounts.users import issue_token
 from crowdsite.common.db import chunks
 from crowdsite.labeling import intake
-from crowdsite.labeling.models import Answer
 from crowdsite.projects.schema import schema_of
 from tests.support.making import PUG, join, make_project, make_user, refit
 
@@ -52,14 +50,11 @@ def answering(items: str, answered: str) -> dict[str, float]:
 
 def refreshing(kind: str, items: str) -> dict[str, float]:
     """Seconds for a run that reads, fits and writes everything, and on average for each further 1%."""
-    project, random = seed(make_user("admin"), kind, int(items), WORKERS), Random(0)
-    cold = project.runs.get()
-    members = list(project.members.filter(user=None).values_list("pk", flat=True))
-    given, times = list(Answer.objects.values_list("item", "options")), []
-    for _ in range(REFRESHES):
-        # Each new answer repeats one on the same item, from another worker, so it is as noisy as the rest.
-        models = random.sample(given, cold.answers // 100)
-        new = [intake.NewAnswer(item, random.choice(members), options) for item, options in models]
+    step = PER_ITEM * int(items) // 100
+    more_items = int(items) + REFRESHES * step // PER_ITEM
+    project, later = seed(make_user("admin"), kind, more_items, WORKERS, REFRESHES * step)
+    cold, times = project.runs.get(), []
+    for new in chunks(later, step):
         intake.add_answers(project=project, answers=new)
         warm = refit(project)
         assert not warm.cold

@@ -8,6 +8,7 @@ import json
 import os
 import sys
 import time
+from random import Random
 from statistics import median
 
 import django
@@ -33,9 +34,12 @@ PER_ITEM, LABELS, REPEATS = 5, 20, 5
 CALLS = ["progress/", "items/", "results/", "results/?order=doubtful", "workers/", "review/", "payouts/due/"]
 
 
-def seed(owner: User, kind: str, items: int, workers: int, labels: int = LABELS) -> Project:
+def seed(
+    owner: User, kind: str, items: int, workers: int, held_back: int = 0
+) -> tuple[Project, list[intake.NewAnswer]]:
+    """A fitted project, and some of its crowd's answers, drawn at random, that have not come in yet."""
     make = simulate.categories if kind == "category" else simulate.label_sets
-    answers = make(items, workers, labels, PER_ITEM, seed=1).answers
+    answers = make(items, workers, LABELS, PER_ITEM, seed=1).answers
     questions = [QuestionSpec("label", kind, list(answers.labels))]
     questions += [QuestionSpec(one.name, "feature", list(one.options)) for one in answers.features]
     project = steering.create_project(owner=owner, name=f"Simulated {kind}", questions=questions)
@@ -55,10 +59,14 @@ def seed(owner: User, kind: str, items: int, workers: int, labels: int = LABELS)
         item, worker = answers.items[answers.item[row]], answers.workers[answers.worker[row]]
         return intake.NewAnswer(item_ids[item], member_ids[worker], sorted(options))
 
-    for rows in chunks(answers.item.argsort(kind="stable").tolist(), 10_000):
+    later = Random(0).sample(range(len(answers)), held_back)
+    absent = set(later)
+    for rows in chunks(
+        (row for row in answers.item.argsort(kind="stable").tolist() if row not in absent), 10_000
+    ):
         intake.add_answers(project=project, answers=[answer(row) for row in rows])
     tasks.refit(Run.objects.create(project=project, cold=True).pk)
-    return project
+    return project, list(map(answer, later))
 
 
 def addresses(project: Project) -> dict[str, str]:
@@ -117,9 +125,9 @@ def milliseconds(client: Client, address: str, **headers: str) -> float:
 
 def main(kind: str, items: int, workers: int) -> None:
     call_command("migrate", verbosity=0)
-    project = Project.objects.first() or seed(
-        create_user(username="admin", role="admin"), kind, items, workers
-    )
+    if not Project.objects.exists():
+        seed(create_user(username="admin", role="admin"), kind, items, workers)
+    project = Project.objects.get()
     client = Client(SERVER_NAME="localhost")
     client.force_login(project.owner)
     times = {name: milliseconds(client, address) for name, address in addresses(project).items()}

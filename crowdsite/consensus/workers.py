@@ -19,7 +19,7 @@ from crowdsite.labeling.workers import pause
 from crowdsite.projects.models import Member, MemberRole, Project
 
 ACTIVE_WITHIN = timedelta(minutes=5)
-MOVED = 0.05  # of a worker's answers
+MOVED = 0.1  # of a worker's answers
 RECORD = ("member", "answers", "community", "flag")
 COLUMNS = ("answers", "quality", "low", "high", "hit_rate", "false_alarm_rate", "type", "community")
 
