@@ -167,7 +167,9 @@ def _repeats(ticks: Ticks, given: Floats) -> tuple[Floats, Floats]:
         return np.zeros(ticks.workers), np.zeros(ticks.workers)
     # Sums of random tags tell label sets apart without comparing them.
     tags = np.random.default_rng(0).integers(2**40, size=ticks.labels)
-    _, answer = np.unique(np.add.reduceat(tags[ticks.label], starts), return_inverse=True)
+    answer = ticks.label
+    if len(starts) < len(answer):
+        answer = np.unique(np.add.reduceat(tags[ticks.label], starts), return_inverse=True)[1]
     counts = csr_array(
         (np.ones(len(starts)), (ticks.worker[starts], answer)), shape=(ticks.workers, answer.max() + 1)
     )

@@ -106,13 +106,13 @@ def _from_evidence(sheet: Sheet, previous: Arrays, parameters: Arrays) -> tuple[
     shard, clusters = sheet.shard, Clusters(parameters)
     noticed, attention = previous.get("_noticed"), previous.get("_attention", np.ones(len(shard), np.float32))
     # Saved state has no values per answer, so a warm start first lets them settle.
-    for _ in range(1 if previous else 3):
+    for rounds_left in reversed(range(1 if previous else 3)):
         ratios = sheet.ratios(parameters, noticed)
         for_clear, for_faint = (sheet.evidence(ratios, attention, notice) for notice in (1, NOTICE_FAINT))
         if shard.online:
             for_clear += shard.earlier("for_clear")
             for_faint += shard.earlier("for_faint")
-        belief = clusters.infer(_with_truth(shard, for_clear, for_faint), for_faint)
+        belief = clusters.infer(_with_truth(shard, for_clear, for_faint), for_faint, counting=not rounds_left)
         attention = sheet.attention(parameters, ratios, belief.clear, attention)
         noticed = sheet.noticed(ratios, belief.clear, belief.faint)
     posteriors = shard.clamp(belief.present) | {"for_clear": for_clear, "for_faint": for_faint}

@@ -88,7 +88,8 @@ class Clusters:
         self.pairs_by_state = self.pairs.T
         self.by_cluster = _summing(self.pair_cluster, self.count)
 
-    def infer(self, for_clear: Floats, for_faint: Floats) -> Belief:
+    def infer(self, for_clear: Floats, for_faint: Floats, *, counting: bool = True) -> Belief:
+        """Without `counting` it is quicker, and the belief has no counts."""
         items = len(for_clear)
         clear, faint = np.empty_like(for_clear), np.empty_like(for_clear)
         cluster = np.empty((items, self.count), np.float32)
@@ -100,7 +101,7 @@ class Clusters:
             evidence = np.empty((2 * self.labels, len(clear[rows])), np.float32)
             evidence[: self.labels], evidence[self.labels :] = for_clear[rows].T, for_faint[rows].T
             asked = evidence[: self.labels] != 0
-            states, members = self._block(evidence, asked, found)
+            states, members = self._block(evidence, asked, found if counting else None)
             clear[rows], faint[rows], cluster[rows] = (
                 states[: self.labels].T,
                 states[self.labels :].T,
@@ -112,9 +113,9 @@ class Clusters:
             sizes += members.sum(axis=1)
         counts = {"cluster_items": sizes, "cluster_unasked": unasked}
         counts["cluster_clear"], counts["cluster_faint"] = np.hsplit(found, 2)
-        return Belief(clear, faint, cluster, counts)
+        return Belief(clear, faint, cluster, counts if counting else {})
 
-    def _block(self, evidence: Floats, asked: Flags, found: Floats) -> tuple[Floats, Floats]:
+    def _block(self, evidence: Floats, asked: Flags, found: Floats | None) -> tuple[Floats, Floats]:
         """States × items and clusters × items. Adds the expected states of each cluster to `found`."""
         labels, items = asked.shape
         whole = asked.all(axis=0)
@@ -154,9 +155,10 @@ class Clusters:
             states = self.rare_odds.T @ members
             states += self.pairs_by_state @ weights
             states *= ratios
-            found += self.rare_odds * (members @ ratios.T)
-            for state, odds in zip(self.pair_states.T, self.pair_odds.T, strict=True):
-                found[self.pair_cluster, state] += odds * np.vecdot(weights, ratios[state])
+            if found is not None:
+                found += self.rare_odds * (members @ ratios.T)
+                for state, odds in zip(self.pair_states.T, self.pair_odds.T, strict=True):
+                    found[self.pair_cluster, state] += odds * np.vecdot(weights, ratios[state])
         else:
             states = np.zeros_like(evidence)
         weights = np.divide(members.T.copy().take(item, axis=0), cell_total, out=cell_total)
@@ -164,7 +166,8 @@ class Clusters:
         for offset, places, cell in ((0, both[0], cell_clear), (labels, both[1], cell_faint)):
             cell *= weights
             states.ravel()[places] = cell @ np.ones(self.count, np.float32)
-            found[:, offset : offset + labels] += (by_label @ cell).T
+            if found is not None:
+                found[:, offset : offset + labels] += (by_label @ cell).T
         return states, members
 
 

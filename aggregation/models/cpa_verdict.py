@@ -38,7 +38,7 @@ def verdict(known: Known, posteriors: Arrays, parameters: Arrays, trials: Iterat
         return majority + trust[:, None] * (probabilities - majority)
 
     def believed(items: Arrays, clusters: Clusters, share: float) -> Floats:
-        return clusters.infer(share * items["for_clear"], share * items["for_faint"]).present
+        return clusters.infer(share * items["for_clear"], share * items["for_faint"], counting=False).present
 
     tried, shift = [], 0.0
     for gold, items, rates in trials:

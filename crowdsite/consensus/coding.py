@@ -38,7 +38,8 @@ def code(project: Project, schema: Schema, snapshot: Snapshot) -> Coded:
 
     def picks(ids: Ids) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         codes = _codes(ids, snapshot.options)
-        return row[codes >= 0], codes[codes >= 0]
+        places = np.flatnonzero(codes >= 0)
+        return row.take(places), codes.take(places)
 
     features = []
     for question, ids, choices in zip(schema.features, option_ids[1:], names[1:], strict=True):

@@ -1,6 +1,5 @@
 """Turning a fit into result rows."""
 
-import json
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -20,8 +19,8 @@ from crowdsite.consensus.planning import CODES
 from crowdsite.projects.models import Outcome
 from crowdsite.projects.schema import Schema
 
-# A warm run leaves a result alone while the sum of its questions' confidences has moved less than this.
-DRIFT = 0.02
+# A warm run leaves a result alone while its confidence, or a feature's, has moved less than this.
+DRIFT, FEATURE_DRIFT = 0.02, 0.05
 SMALLEST_PROBABILITY = 0.001
 DISPUTED_BELOW = 0.6  # of agreement
 CONFIDENCE_BINS = 20
@@ -115,7 +114,8 @@ def write_results(
 ) -> None:
     """Writes those that changed or are `touched`, or all in a cold run, and notes them in `items`."""
     fingerprints = outcomes.fingerprints(consensus.tied)
-    certainty = consensus.certainty + sum(feature.certainty for feature in consensus.features.values())
+    of_features = sum(feature.certainty for feature in consensus.features.values())
+    certainty = consensus.certainty + DRIFT / FEATURE_DRIFT * of_features
     moved = (fingerprints != items["choice"]) | (np.abs(certainty - items["confidence"]) > DRIFT)
     changed = np.flatnonzero(touched | moved | run.cold)
     for start in range(0, len(changed), CHUNK):
@@ -134,18 +134,17 @@ def _columns(
     posterior = np.hstack([consensus.posterior[rows], *(feature.posterior[rows] for feature in features)])
     likely = csr_array(np.where(posterior >= SMALLEST_PROBABILITY, posterior, 0))
     pairs = zip(np.concatenate(coded.option_ids)[likely.indices].tolist(), likely.data.tolist(), strict=True)
-    keys = [str(question.pk) for question in schema.features]
-    certainties = np.array([feature.certainty[rows] for feature in features]).reshape(len(keys), len(rows))
+    by_question = "{" + ",".join(f'"{question.pk}":%.4f' for question in schema.features) + "}"
+    certainties = np.array([feature.certainty[rows] for feature in features]).reshape(
+        len(features), len(rows)
+    )
     return {
         "chosen": [f" {text} " for text in _joined(list(map(str, chosen.data.tolist())), chosen, " ")],
         "confidence": consensus.certainty[rows].round(4).tolist(),
         "probabilities": [
             f"{{{text}}}" for text in _joined([f'"{pk}":{p:.4g}' for pk, p in pairs], likely, ",")
         ],
-        "feature_confidence": [
-            json.dumps(dict(zip(keys, row, strict=True))) if keys else "{}"
-            for row in certainties.T.astype(float).round(4).tolist()
-        ],
+        "feature_confidence": [by_question % tuple(row) for row in certainties.T.tolist()],
         "answers": outcomes.answers[rows].tolist(),
         "agreement": outcomes.agreement[rows].round(4).tolist(),
         "differs_from_vote": outcomes.differs[rows].tolist(),

@@ -63,7 +63,9 @@ class Snapshot:
     def keeping(self, kept: NDArray[np.bool_]) -> "Snapshot":
         if kept.all():
             return self
-        return Snapshot(self.items, self.answers[kept], self.options[np.repeat(kept, self.answers["size"])])
+        # `compress` copies records several times faster than a mask does.
+        options = self.options[np.repeat(kept, self.answers["size"])]
+        return Snapshot(self.items, self.answers.compress(kept), options)
 
 
 # Items are always read before their answers. An answer that comes between the two then leaves its item
