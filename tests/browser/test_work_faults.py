@@ -161,17 +161,19 @@ def test_an_idle_tab_frees_its_item_for_one_who_waits_and_is_still_credited(new_
 
 
 def test_a_closed_project_keeps_the_last_answer_and_reopens_by_itself(new_page, live_server):
-    project, page = make_project(budget=2), new_page()
+    project, page = make_project(items=4, budget=3), new_page()
     page.clock.install()
     open_work(page, live_server, project)
     steering.set_status(project=project, status="paused", by=project.owner)
     answer(page, "111")
+    wait_until_saved(page)
+    answer(page, "111")  # the item that was on the screen when the page heard of the pause
     sees(page, "This project isn't open right now")
     steering.publish(project=project, by=project.owner)
     page.clock.fast_forward("01:00")
     answer(page, "111")
     sees(page, "This project has enough answers")
-    assert project.answers.count() == 2
+    assert project.answers.count() == 3
 
 
 def test_a_participant_gets_the_code_only_once_the_last_answer_is_saved(new_page, live_server):
