@@ -77,9 +77,8 @@ def refit(run: Run) -> None:
         saved.save(run, "snapshot", data.to_bytes())
     if current:
         saved.discard(current)
-        # Rows stay one run longer than they show, for a page or an export that began before the switch.
         for model in (Result, WorkerQuality):
-            versions.drop_replaced(model, up_to=current)
+            versions.drop_replaced(model, run)
 
 
 def _warm_start(run: Run, last: Run | None, answers: int) -> State | None:

@@ -15,6 +15,8 @@ def replace(
     rows = [(run.project_id, run.pk, *row) for row in zip(*columns.values(), strict=True)]
     with writing():
         run.record()
+        # Old rows go along the way, since this transaction rewrites the same index pages in any case.
+        _drop_some(model, run, len(subjects))
         query(
             f"UPDATE {table} SET until_run = %s WHERE {model.subject} IN ({marks(subjects)})"
             " AND until_run IS NULL",
@@ -37,8 +39,21 @@ def undo_unpublished(run: Run, model: type[Versioned], current: Run | None) -> N
         rows.filter(until_run__gt=last).update(until_run=None)
 
 
-def drop_replaced(model: type[Versioned], up_to: Run) -> None:
-    replaced = model._default_manager.filter(project=up_to.project_id, until_run__lte=up_to.pk)
-    while part := list(replaced.values_list("pk", flat=True)[:CHUNK]):
+def drop_replaced(model: type[Versioned], run: Run) -> None:
+    """Rows stay one run longer than they show, for a page or an export that began before the switch."""
+    replaced = model._default_manager.filter(project=run.project_id, until_run__lt=run.pk)
+    while replaced.exists():
         with writing():
-            query(f"DELETE FROM {model._meta.db_table} WHERE id IN ({marks(part)})", *part)
+            _drop_some(model, run, CHUNK)
+
+
+def _drop_some(model: type[Versioned], run: Run, count: int) -> None:
+    table = model._meta.db_table
+    some = query(
+        f"SELECT id FROM {table} WHERE project_id = %s AND until_run < %s LIMIT %s",
+        run.project_id,
+        run.pk,
+        count,
+    )
+    if some:
+        query(f"DELETE FROM {table} WHERE id IN ({marks(some)})", *(pk for (pk,) in some))
