@@ -5,8 +5,9 @@ DATASETS ?=
 
 .PHONY: demo test lint bench
 
+# The demo has a folder of its own, so that a real site starts without its accounts.
 demo: .venv/has-site
-	$(BIN)/crowdsite up --demo
+	CROWDSITE_DATA_DIR="$${CROWDSITE_DATA_DIR:-crowdsite-demo}" $(BIN)/crowdsite up --demo
 
 test: .venv/has-test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
