@@ -52,7 +52,7 @@ def judge(*, check: AuditCheck, options: list[int], by: User) -> None:
     if check.judged_at and check.author_id != by.pk:
         raise Conflict("Someone else has judged this item, and their verdict stays.")
     check.options, check.author, check.judged_at = schema_of(check.project).check(options), by, timezone.now()
-    result = Result.objects.showing().filter(item=check.item_id, known=False).first()
+    result = Result.objects.showing().filter(item=check.item_id, known=False).one()
     check.predicted, check.confidence = (result.options, result.confidence) if result else (None, None)
     check.save()
 

@@ -65,6 +65,10 @@ class VersionQuerySet(models.QuerySet[Any]):
             Q(until_run=None) | Q(until_run__gt=run.pk), project=run.project_id, since_run__lte=run.pk
         )
 
+    def one(self) -> Any:
+        """The only row, or None. `first` would order by id, and PostgreSQL may then walk through all ids."""
+        return next(iter(self[:1]), None)
+
     def showing(self) -> Self:
         """The rows of each project's current run, all read in one statement."""
         runs = Run.objects.filter(project=models.OuterRef("project"), published=True).order_by("-pk")

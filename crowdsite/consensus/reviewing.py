@@ -14,7 +14,9 @@ from crowdsite.projects.models import Item, MemberRole, Outcome, Project, Truth
 
 
 def review_queue(project: Project) -> QuerySet[Result]:
-    results = Result.objects.of_run(Run.current(project)).filter(item__truth=None, item__withdrawn=False)
+    # As an outer join, PostgreSQL would expect few undecided items, and sort them all.
+    undecided = ~Exists(Truth.objects.filter(item=OuterRef("item")))
+    results = Result.objects.of_run(Run.current(project)).filter(undecided, item__withdrawn=False)
     return results.select_related("item").order_by("-review_value", "-pk")
 
 

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from aggregation.text import clean, quoted
 from crowdsite.api.authentication import user_of
 from crowdsite.api.calls import call
+from crowdsite.api.paging import Counted
 from crowdsite.api.parsing import is_multipart
 from crowdsite.api.shapes import Search, Shape, Strict, Values, valid
 from crowdsite.api.views.data_imports import ImportShown, Upload, import_files
@@ -93,7 +94,8 @@ ADDING: dict[str, Any] = {
 @call(MANAGER, query=ItemSearch, reply=ItemShown, paged=True)
 def list_items(request: Request, project: Project, query: dict[str, Any]) -> Any:
     """The items, in the order in which they were added."""
-    return listing.find_items(project, query)
+    items = listing.find_items(project, query)
+    return items if query["q"] or "show" in query else Counted(items, project.queue.size)
 
 
 @call(MANAGER, takes=NewItem(many=True), **ADDING)

@@ -133,7 +133,7 @@ def list_results(request: Request, project: Project, query: dict[str, Any]) -> A
 def read_result(request: Request, project: Project, item_id: int) -> dict[str, Any]:
     """One item's result, with how much each answer counted."""
     item, run = get_object_or_404(project.items, pk=item_id), Run.current(project)
-    result = Result.objects.of_run(run).filter(item=item).first()
+    result = Result.objects.of_run(run).filter(item=item).one()
     main = verdicts_of(schema_of(project), result, votes_on([item.pk])[item.pk])[0]
     given = dict(item.answers.counted().values_list("member", "options"))
     return {

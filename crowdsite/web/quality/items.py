@@ -30,7 +30,7 @@ def item_page(request: SignedIn, project: Project, item_id: int) -> HttpResponse
     if response := live.unchanged():
         return response
     run, schema = Run.current(project), schema_of(project)
-    result = Result.objects.of_run(run).filter(item=item).first()
+    result = Result.objects.of_run(run).filter(item=item).one()
     votes = votes_on([item.pk])[item.pk]
     main, *features = verdicts_of(schema, result, votes)
     given = dict(item.answers.counted().values_list("member", "options"))

@@ -26,7 +26,7 @@ def review(request: SignedIn, project: Project) -> HttpResponse:
     item: Item | None
     if "item" in request.GET:
         item = get_object_or_404(project.items, pk=_number(request.GET, "item"))
-        result = Result.objects.showing().filter(item=item).first()
+        result = Result.objects.showing().filter(item=item).one()
     else:
         result = next(iter(reviewing.review_queue(project)[passed : passed + 1]), None)
         item = result.item if result else None
