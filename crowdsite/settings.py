@@ -31,7 +31,6 @@ if _behind_tls:
     SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]  # asked from inside, past the proxy
     SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS = 180 * 86400, True
 SILENCED_SYSTEM_CHECKS = [
-    "security.W019",  # the live preview frames the labelling page, so frames of the same origin are allowed
     "security.W021",  # joining browsers' HSTS list is hard to undo, and so is for the domain's owner to ask
 ]
 
@@ -191,4 +190,3 @@ LOGGING = {
         "celery.worker.consumer": {"level": "ERROR"},
     },
 }
-X_FRAME_OPTIONS = "SAMEORIGIN"  # the live preview frames the labelling page

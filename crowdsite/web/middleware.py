@@ -7,7 +7,7 @@ Handler = Callable[[HttpRequest], HttpResponse]
 # Pictures may come from anywhere, since an item can be an outside address.
 POLICY = (
     "default-src 'self'; img-src 'self' data: blob: http: https:; object-src 'none'; base-uri 'none';"
-    " form-action 'self'; frame-ancestors 'self'"
+    " form-action 'self'; frame-ancestors 'none'"
 )
 
 
