@@ -199,20 +199,14 @@ def test_training_gives_feedback_and_a_failed_test_pauses(new_page, live_server)
     assert_accessible(page)
 
 
-def test_the_preview_of_an_empty_draft_saves_nothing_and_can_be_framed(new_page, live_server):
+def test_the_preview_of_an_empty_draft_saves_nothing(new_page, live_server):
     project, page, posts = make_project(items=0), new_page(), []
     sign_in(page, project.owner, live_server.url)
-    page.goto(f"{live_server.url}/account/")
     page.on("request", lambda request: request.method != "GET" and posts.append(request.url))
-    page.evaluate(
-        "(frame) => document.body.prepend(Object.assign(document.createElement('iframe'), frame))",
-        {"src": f"/projects/{project.pk}/preview/", "width": 900, "height": 600},
-    )
-    frame = page.frame_locator("iframe")
-    expect(frame.locator("#text")).to_contain_text("will appear here")
-    assert page.evaluate("document.activeElement.tagName") != "IFRAME"
+    page.goto(f"{live_server.url}/projects/{project.pk}/preview/")
+    expect(page.locator("#text")).to_contain_text("will appear here")
     for _ in range(3):
-        frame.get_by_label("Pug").click()
+        page.get_by_label("Pug").click()
         page.keyboard.type("11\n")
-    expect(frame.locator("#count")).to_have_text("3 answered")
+    expect(page.locator("#count")).to_have_text("3 answered")
     assert not posts

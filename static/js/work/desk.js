@@ -118,7 +118,7 @@ export class Desk {
     showProgress(this.line, this.setup.currency);
     if (turn) this.#showControls(turn, isNew);
     else showEnding(this.line, this.canGoBack);
-    if (isNew && !turn) this.#focus(byId("ending"));
+    if (isNew && !turn) byId("ending").focus();
   }
 
   #show(turn) {
@@ -151,13 +151,8 @@ export class Desk {
 
     const unlocking = this.canChoose && this.sheet.current?.element.disabled;
     this.sheet.locked = !this.canChoose;
-    if (this.canChoose && (isNew || unlocking)) this.#focus(this.sheet.current);
-    else if (turn.marked) this.#focus(submit);
-  }
-
-  /** A preview inside the setup page must not take the focus from the form beside it. */
-  #focus(target) {
-    if (window === window.top || document.hasFocus()) target?.focus();
+    if (this.canChoose && (isNew || unlocking)) this.sheet.current?.focus();
+    else if (turn.marked) submit.focus();
   }
 
   #secondsSpent() {
